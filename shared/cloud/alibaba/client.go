@@ -1,0 +1,106 @@
+// Package alibaba calls Alibaba Cloud's ECS, Lingjun and CloudMonitor APIs. It
+// never repeats a call: each error says whether the caller may.
+package alibaba
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+
+	"github.com/nodemend/nodemend/shared/cloud"
+)
+
+// Config sets up a Client.
+type Config struct {
+	Credentials Credentials
+	// Region serves Lingjun, CloudMonitor and any call that names no region.
+	Region string
+	// Endpoint, if set, is the base URL of every API.
+	Endpoint string
+	// Transport, if set, carries the requests.
+	Transport http.RoundTripper
+	// OnCall, if set, learns how each request ended. It may be called concurrently.
+	OnCall func(operation string, err error)
+}
+
+// Client is safe for concurrent use.
+type Client struct {
+	credentials Credentials
+	region      string
+	endpoint    *url.URL
+	transport   http.RoundTripper
+	onCall      func(operation string, err error)
+}
+
+// A region becomes part of a host name that receives signed requests.
+var regionPattern = regexp.MustCompile(`^[a-z][a-z0-9-]{1,40}$`)
+
+// New checks the configuration. It contacts nothing.
+func New(config Config) (*Client, error) {
+	if config.Region != "" && !regionPattern.MatchString(config.Region) {
+		return nil, fmt.Errorf("region %q is not a region id such as cn-hangzhou", config.Region)
+	}
+	c := &Client{
+		credentials: config.Credentials,
+		region:      config.Region,
+		transport:   config.Transport,
+		onCall:      config.OnCall,
+	}
+	if c.transport == nil {
+		c.transport = http.DefaultTransport
+	}
+	if config.Endpoint != "" {
+		var err error
+		if c.endpoint, err = parseEndpoint(config.Endpoint); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func parseEndpoint(text string) (*url.URL, error) {
+	u, err := url.Parse(text)
+	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" ||
+		u.User != nil || (u.Path != "" && u.Path != "/") || u.RawQuery != "" || u.Fragment != "" {
+		// The text isn't repeated, as it may hold a password.
+		return nil, errors.New("the cloud endpoint must be http(s)://host[:port], with no user, path or query")
+	}
+	return u, nil
+}
+
+// Available reports whether the client has credentials. Without them every
+// call returns cloud.ErrNoCredentials.
+func (c *Client) Available() bool { return c.credentials.fetch != nil }
+
+// Region is the region that the client was given.
+func (c *Client) Region() string { return c.region }
+
+func (c *Client) regionOr(region string) string {
+	if region == "" {
+		return c.region
+	}
+	return region
+}
+
+// unsupported is the error for a machine of a kind that lacks the operation.
+func (c *Client) unsupported(operation string, machine cloud.Machine) error {
+	return c.reject(&cloud.Error{
+		Operation: operation, Code: "Unsupported", Cause: cloud.ErrUnsupported,
+		Message: fmt.Sprintf("a machine of kind %q has no such call", machine.Kind),
+	})
+}
+
+// invalid is the error for an argument that must not reach the cloud.
+func (c *Client) invalid(operation, message string) error {
+	return c.reject(&cloud.Error{Operation: operation, Code: "InvalidArgument", Message: cloud.Clip(message)})
+}
+
+func (c *Client) reject(failure *cloud.Error) error {
+	if !c.Available() {
+		return cloud.ErrNoCredentials
+	}
+	failure.Effect = cloud.Refused
+	return failure
+}

@@ -1,0 +1,91 @@
+package alibaba
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	openapiutil "github.com/alibabacloud-go/darabonba-openapi/v2/utils"
+	ecs "github.com/alibabacloud-go/ecs-20140526/v7/client"
+	"github.com/alibabacloud-go/tea/dara"
+
+	"github.com/nodemend/nodemend/shared/cloud"
+)
+
+// ecsRequest wraps a method of the ECS SDK and its input.
+func ecsRequest[In, Out any](
+	operation, region string,
+	method func(*ecs.Client, context.Context, *In, *dara.RuntimeOptions) (*Out, error), in *In,
+) request {
+	return request{operation: operation, region: region, send: func(ctx context.Context, config *openapiutil.Config) error {
+		sdk, err := ecs.NewClient(config)
+		if err != nil {
+			return err
+		}
+		_, err = method(sdk, ctx, in, &dara.RuntimeOptions{})
+		return err
+	}}
+}
+
+func jsonList(id string) string {
+	text, _ := json.Marshal([]string{id}) // Strings always encode.
+	return string(text)
+}
+
+type instancesReply struct {
+	Instances *struct {
+		Instance []struct {
+			ID                     string `json:"InstanceId"`
+			Status                 string
+			GPUAmount              int
+			LocalStorageAmount     int
+			OperationLocks         struct{ LockReason []struct{ LockReason string } }
+			DedicatedHostAttribute struct {
+				ID string `json:"DedicatedHostId"`
+			}
+		}
+	}
+}
+
+func (r *instancesReply) check() *cloud.Error { return need(r.Instances != nil, "Instances") }
+
+// Instance reads the state of an ECS instance.
+func (c *Client) Instance(ctx context.Context, machine cloud.Machine) (cloud.Instance, error) {
+	const operation = "DescribeInstances"
+	if machine.Kind != cloud.ECS {
+		return cloud.Instance{}, c.unsupported(operation, machine)
+	}
+	region := c.regionOr(machine.Region)
+	var out instancesReply
+	if err := c.call(ctx, ecsRequest(operation, region, (*ecs.Client).DescribeInstancesWithContext,
+		&ecs.DescribeInstancesRequest{RegionId: &region, InstanceIds: new(jsonList(machine.ID))}), &out); err != nil {
+		return cloud.Instance{}, err
+	}
+	for _, found := range out.Instances.Instance {
+		if found.ID != machine.ID {
+			continue
+		}
+		instance := cloud.Instance{
+			Status: found.Status, GPUs: found.GPUAmount, LocalDisks: found.LocalStorageAmount,
+			DedicatedHost: found.DedicatedHostAttribute.ID != "",
+		}
+		for _, lock := range found.OperationLocks.LockReason {
+			instance.Locks = append(instance.Locks, lock.LockReason)
+		}
+		return instance, nil
+	}
+	return cloud.Instance{}, &cloud.Error{
+		Operation: operation, Code: "InstanceNotListed", Effect: cloud.Unknown,
+		Message: cloud.Clip(fmt.Sprintf("%s is not listed in %s: it may be gone or in another region, "+
+			"or the credentials are not permitted to see it", machine.ID, region)),
+	}
+}
+
+// Reboot asks for an orderly reboot. Only Lingjun has a task to follow.
+func (c *Client) Reboot(ctx context.Context, machine cloud.Machine) (taskID string, err error) {
+	if machine.Kind != cloud.ECS {
+		return "", c.unsupported("RebootInstance", machine)
+	}
+	return "", c.call(ctx, ecsRequest("RebootInstance", c.regionOr(machine.Region), (*ecs.Client).RebootInstanceWithContext,
+		&ecs.RebootInstanceRequest{InstanceId: &machine.ID}), &acknowledgement{})
+}

@@ -1,0 +1,125 @@
+package simcloud
+
+import (
+	"fmt"
+	"time"
+)
+
+const (
+	statusRunning  = "Running"
+	statusStarting = "Starting"
+	statusStopped  = "Stopped"
+)
+
+// Instance describes an ECS instance to add.
+type Instance struct {
+	ID               string
+	GPUs, LocalDisks int
+}
+
+// Hardware is the truth about a machine, which the API may not show yet.
+type Hardware struct {
+	Running bool
+	// Boots counts the boots completed since the machine was added.
+	Boots int
+	// Replacements counts its redeploys and hardware repairs.
+	Replacements int
+}
+
+type machine struct {
+	Instance
+	status string
+	locks  []string
+	// outages counts the work that keeps the machine down, and cloudOutages the
+	// part of it that the cloud knows of.
+	outages, cloudOutages int
+	boots, replacements   int
+}
+
+func (m *machine) running() bool { return m.status == statusRunning && m.outages == 0 }
+
+func (m *machine) shownStatus() string {
+	if m.status == statusRunning && m.cloudOutages > 0 {
+		return statusStarting
+	}
+	return m.status
+}
+
+// AddInstance adds a running ECS instance.
+func (c *Cloud) AddInstance(instance Instance) {
+	defer c.enter()()
+	c.addMachine(instance)
+}
+
+func (c *Cloud) addMachine(instance Instance) *machine {
+	if c.machines[instance.ID] != nil {
+		panic(fmt.Sprintf("simcloud: %q was added twice", instance.ID))
+	}
+	m := &machine{Instance: instance, status: statusRunning}
+	c.machines[instance.ID] = m
+	return m
+}
+
+// SetStatus powers a machine on with Running, which counts as a boot, and off
+// with any other status.
+func (c *Cloud) SetStatus(id, status string) {
+	defer c.enter()()
+	m := mustFind(c.machines, id)
+	wasRunning := m.running()
+	m.status = status
+	if !wasRunning && m.running() {
+		m.boots++
+	}
+}
+
+// Lock makes ECS refuse to operate on an instance. An empty reason lifts all locks.
+func (c *Cloud) Lock(id, reason string) {
+	defer c.enter()()
+	m := mustFind(c.machines, id)
+	if reason == "" {
+		m.locks = nil
+		return
+	}
+	m.locks = append(m.locks, reason)
+}
+
+// Restart reboots a running machine from inside the guest. The API doesn't
+// notice, and no event is settled.
+func (c *Cloud) Restart(id string) {
+	defer c.enter()()
+	if m := mustFind(c.machines, id); m.running() {
+		c.takeDown(m, c.options.RebootTime, func() {})
+	}
+}
+
+// Hardware returns the truth about a machine, or the zero value for an unknown id.
+func (c *Cloud) Hardware(id string) Hardware {
+	defer c.enter()()
+	m := c.machines[id]
+	if m == nil {
+		return Hardware{}
+	}
+	return Hardware{Running: m.running(), Boots: m.boots, Replacements: m.replacements}
+}
+
+func (c *Cloud) takeDown(m *machine, duration time.Duration, done func()) {
+	m.outages++
+	c.after(duration, func() {
+		m.outages--
+		if m.running() {
+			m.boots++
+		}
+		done()
+	})
+}
+
+// operate is work that the cloud does on a machine.
+func (c *Cloud) operate(m *machine, duration time.Duration, replace bool) {
+	m.cloudOutages++
+	c.takeDown(m, duration, func() {
+		m.cloudOutages--
+		if replace {
+			m.replacements++
+		}
+	})
+}
