@@ -1,0 +1,71 @@
+package servers
+
+import (
+	"maps"
+	"slices"
+)
+
+// Program is the name of an executable, as it would be found on PATH.
+type Program string
+
+// The programs that Ensure knows how to fetch.
+const (
+	Etcd              Program = "etcd"
+	APIServer         Program = "kube-apiserver"
+	ControllerManager Program = "kube-controller-manager"
+	Scheduler         Program = "kube-scheduler"
+	Kubectl           Program = "kubectl"
+	Redis             Program = "redis-server"
+)
+
+// source says where a program comes from when the machine does not have it.
+type source struct {
+	conda   string // conda-forge package, with its version constraint
+	release release
+}
+
+// release is a download from a program's makers. Its URLs and member may use
+// {version}, {os}, {arch}, {exe} (".exe" on Windows) and {archive} ("tar.gz" on
+// Linux, "zip" elsewhere).
+type release struct {
+	version    string
+	url        string
+	sumsURL    string
+	member     string   // the program's path in the archive; empty if url is the program itself
+	makeIn     string   // for a source release, the directory where make builds member
+	makeTarget string   // the target that builds it
+	systems    []string // the GOOS values that the makers support
+}
+
+var sources = map[Program]source{
+	APIServer:         {"kubernetes-server=1.34", kubernetes(APIServer, "linux")},
+	ControllerManager: {"kubernetes-server=1.34", kubernetes(ControllerManager, "linux")},
+	Scheduler:         {"kubernetes-server=1.34", kubernetes(Scheduler, "linux")},
+	Kubectl:           {"kubernetes-client=1.34", kubernetes(Kubectl, "linux", "darwin", "windows")},
+	Etcd: {"etcd", release{
+		version: "3.6.5",
+		url:     "https://github.com/etcd-io/etcd/releases/download/v{version}/etcd-v{version}-{os}-{arch}.{archive}",
+		sumsURL: "https://github.com/etcd-io/etcd/releases/download/v{version}/SHA256SUMS",
+		member:  "etcd-v{version}-{os}-{arch}/etcd{exe}",
+		systems: []string{"linux", "darwin", "windows"},
+	}},
+	Redis: {"redis-server", release{
+		version:    "7.2.11",
+		url:        "https://download.redis.io/releases/redis-{version}.tar.gz",
+		sumsURL:    "https://raw.githubusercontent.com/redis/redis-hashes/master/README",
+		member:     "redis-{version}/src/redis-server",
+		makeIn:     "redis-{version}/src",
+		makeTarget: "redis-server",
+		systems:    []string{"linux", "darwin"},
+	}},
+}
+
+func kubernetes(p Program, systems ...string) release {
+	url := "https://dl.k8s.io/release/v{version}/bin/{os}/{arch}/" + string(p) + "{exe}"
+	return release{version: "1.34.3", url: url, sumsURL: url + ".sha256", systems: systems}
+}
+
+// All returns every program that Ensure knows, in alphabetical order.
+func All() []Program {
+	return slices.Sorted(maps.Keys(sources))
+}
