@@ -1,0 +1,1033 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: repairplans.nodemend.io
+spec:
+  group: nodemend.io
+  names:
+    categories:
+    - nodemend
+    kind: RepairPlan
+    listKind: RepairPlanList
+    plural: repairplans
+    singular: repairplan
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.fault
+      name: Fault
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.step
+      name: Step
+      type: string
+    - jsonPath: .status.reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.message
+      name: Message
+      priority: 1
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: 'RepairPlan is the record of one node, named after it: its faults,
+          its current plan and its past.'
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: RepairPlanSpec holds what people ask of a node's plan.
+            properties:
+              requests:
+                description: Requests are answered in order, each once, in status.answers.
+                items:
+                  description: Request is one thing that a person asks.
+                  properties:
+                    action:
+                      description: Action is the repair asked for.
+                      enum:
+                      - reboot
+                      - redeploy
+                      - accept
+                      - approve
+                      - command
+                      - manual
+                      - alert
+                      type: string
+                    by:
+                      maxLength: 256
+                      type: string
+                    fault:
+                      description: Fault is the fault to dismiss.
+                      maxLength: 128
+                      type: string
+                    id:
+                      description: ID is any name not used before on this object.
+                      maxLength: 64
+                      minLength: 1
+                      type: string
+                    plan:
+                      description: Plan is status.plan.id as the person saw it. The
+                        request is refused if that has changed.
+                      maxLength: 64
+                      type: string
+                    reason:
+                      maxLength: 256
+                      type: string
+                    verb:
+                      description: Verb is what a person asks for.
+                      enum:
+                      - Retry
+                      - Cancel
+                      - Hold
+                      - Release
+                      - Dismiss
+                      - Repair
+                      type: string
+                  required:
+                  - id
+                  - verb
+                  type: object
+                  x-kubernetes-validations:
+                  - message: a Repair request needs the action reboot or manual
+                    rule: self.verb != 'Repair' || (has(self.action) && self.action
+                      in ['reboot', 'manual'])
+                  - message: a Dismiss request needs a fault
+                    rule: self.verb != 'Dismiss' || has(self.fault)
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - id
+                x-kubernetes-list-type: map
+            type: object
+          status:
+            description: RepairPlanStatus is what nodemend knows of the node.
+            properties:
+              answers:
+                description: Answers acknowledge the requests in the spec.
+                items:
+                  description: Answer says what came of a request.
+                  properties:
+                    accepted:
+                      type: boolean
+                    at:
+                      format: date-time
+                      type: string
+                    id:
+                      type: string
+                    message:
+                      type: string
+                  required:
+                  - accepted
+                  - at
+                  - id
+                  - message
+                  type: object
+                type: array
+              fault:
+                description: Fault is the fault that phase, step and reason are about.
+                type: string
+              faults:
+                description: Faults holds the latest occurrence of each fault seen
+                  on this machine.
+                items:
+                  description: Fault is one occurrence of a fault on one machine.
+                  properties:
+                    action:
+                      description: Action is what a person asked for.
+                      enum:
+                      - reboot
+                      - redeploy
+                      - accept
+                      - approve
+                      - command
+                      - manual
+                      - alert
+                      type: string
+                    bootID:
+                      description: BootID is the boot in which the fault was last
+                        known.
+                      type: string
+                    crossings:
+                      description: Crossings are the last times that occurrences of
+                        this fault became due.
+                      items:
+                        format: date-time
+                        type: string
+                      type: array
+                    diagnosis:
+                      description: Diagnosis is ECS's deep diagnosis of the GPU, started
+                        once for a fault.
+                      properties:
+                        reportID:
+                          type: string
+                        startedAt:
+                          description: StartedAt is written before the call.
+                          format: date-time
+                          type: string
+                        verdict:
+                          description: Verdict is empty while the diagnosis runs.
+                          type: string
+                      required:
+                      - startedAt
+                      type: object
+                    dismissed:
+                      description: Dismissed is true if a person's word ended the
+                        fault.
+                      type: boolean
+                    due:
+                      description: Due is true once the fault has lasted its threshold.
+                      type: boolean
+                    event:
+                      description: CloudEvent is an ECS system event, or an operation
+                        that Lingjun proposes.
+                      properties:
+                        hyperNode:
+                          description: HyperNode is a group of Lingjun machines that
+                            is repaired whole.
+                          properties:
+                            id:
+                              type: string
+                            nodes:
+                              description: Nodes are the members that are in the cluster,
+                                sorted. The first approves for all.
+                              items:
+                                type: string
+                              type: array
+                            size:
+                              description: Size counts all members, also those outside
+                                the cluster.
+                              type: integer
+                          required:
+                          - id
+                          - nodes
+                          - size
+                          type: object
+                        id:
+                          type: string
+                        notBefore:
+                          description: NotBefore is when the cloud starts a Scheduled
+                            event by itself.
+                          format: date-time
+                          type: string
+                        phase:
+                          description: Phase is the latest known one, in ECS's words.
+                          type: string
+                        phaseSince:
+                          description: PhaseSince is when nodemend first saw that
+                            phase.
+                          format: date-time
+                          type: string
+                        unclearSince:
+                          description: UnclearSince is set while the cloud answers
+                            with a status that nodemend doesn't know.
+                          format: date-time
+                          type: string
+                        unclearStatus:
+                          description: UnclearStatus is that status.
+                          type: string
+                        unclearTold:
+                          description: UnclearTold is true once people have been told
+                            that it lasts.
+                          type: boolean
+                      required:
+                      - id
+                      - phase
+                      - phaseSince
+                      type: object
+                    latched:
+                      description: Latched is true for a fault that only a new boot
+                        or a person's word ends.
+                      type: boolean
+                    leftToPerson:
+                      description: LeftToPerson keeps this occurrence from starting
+                        another plan.
+                      type: boolean
+                    message:
+                      type: string
+                    name:
+                      type: string
+                    reading:
+                      description: Reading is a Condition as it stood when the fault
+                        last changed.
+                      properties:
+                        changed:
+                          description: Changed is the Condition's lastTransitionTime.
+                          format: date-time
+                          type: string
+                        status:
+                          type: string
+                        taken:
+                          description: Taken is the later of that and its lastHeartbeatTime.
+                          format: date-time
+                          type: string
+                      required:
+                      - status
+                      type: object
+                    reason:
+                      description: Reason and Message are the source's own words.
+                      type: string
+                    retried:
+                      description: Retried is true if a person asked for another attempt.
+                      type: boolean
+                    since:
+                      description: Since is the time of the first bad reading.
+                      format: date-time
+                      type: string
+                    source:
+                      description: Source says who raised a fault.
+                      type: string
+                    state:
+                      description: FaultState says whether a fault is true now.
+                      type: string
+                    test:
+                      description: Test is true for a report that is handled as in
+                        Observe.
+                      type: boolean
+                  required:
+                  - name
+                  - since
+                  - source
+                  - state
+                  type: object
+                type: array
+              history:
+                description: History sums up past plans, oldest first.
+                items:
+                  description: Summary is what is kept of a past plan.
+                  properties:
+                    action:
+                      description: Action is a way to repair a node.
+                      enum:
+                      - reboot
+                      - redeploy
+                      - accept
+                      - approve
+                      - command
+                      - manual
+                      - alert
+                      type: string
+                    createdAt:
+                      format: date-time
+                      type: string
+                    endedAt:
+                      format: date-time
+                      type: string
+                    eventID:
+                      type: string
+                    fault:
+                      type: string
+                    gpus:
+                      format: int64
+                      type: integer
+                    id:
+                      type: string
+                    machine:
+                      description: Machine identifies the hardware behind a node's
+                        name.
+                      properties:
+                        neverReady:
+                          description: NeverReady is true until the node is first
+                            seen Ready.
+                          type: boolean
+                        nodeUID:
+                          description: |-
+                            UID is a type that holds unique ID values, including UUIDs.  Because we
+                            don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                            intent and helps make sure that UIDs and names do not get conflated.
+                          type: string
+                        providerID:
+                          type: string
+                      type: object
+                    milestones:
+                      description: Milestones are the times at which steps finished.
+                      properties:
+                        admitted:
+                          format: date-time
+                          type: string
+                        checked:
+                          format: date-time
+                          type: string
+                        cordoned:
+                          format: date-time
+                          type: string
+                        drained:
+                          format: date-time
+                          type: string
+                        repaired:
+                          description: Repaired is when nothing was left but to verify.
+                          format: date-time
+                          type: string
+                        verified:
+                          format: date-time
+                          type: string
+                      type: object
+                    outcome:
+                      description: Phase is how far a plan has come.
+                      type: string
+                    pool:
+                      type: string
+                    repairSent:
+                      description: RepairSent is true if the cloud took a call for
+                        this plan.
+                      type: boolean
+                  required:
+                  - action
+                  - createdAt
+                  - endedAt
+                  - fault
+                  - id
+                  - machine
+                  - outcome
+                  type: object
+                type: array
+              machine:
+                description: Machine identifies the hardware behind a node's name.
+                properties:
+                  neverReady:
+                    description: NeverReady is true until the node is first seen Ready.
+                    type: boolean
+                  nodeUID:
+                    description: |-
+                      UID is a type that holds unique ID values, including UUIDs.  Because we
+                      don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                      intent and helps make sure that UIDs and names do not get conflated.
+                    type: string
+                  providerID:
+                    type: string
+                type: object
+              message:
+                type: string
+              phase:
+                description: Phase is how far a plan has come.
+                type: string
+              plan:
+                description: Plan is the open plan, or else the last one.
+                properties:
+                  approvals:
+                    items:
+                      description: Approval is a person's yes to one step of one plan.
+                      properties:
+                        at:
+                          format: date-time
+                          type: string
+                        by:
+                          description: By is empty if the label was set by hand; the
+                            API server's audit log then has the name.
+                          type: string
+                        step:
+                          description: Step is what an open plan does next.
+                          type: string
+                      required:
+                      - at
+                      - step
+                      type: object
+                    type: array
+                  blockedTold:
+                    description: BlockedTold is true once this plan has said that
+                      every slot waits on a person.
+                    type: boolean
+                  bootID:
+                    description: BootID is the boot that the plan is to end.
+                    type: string
+                  calls:
+                    description: Calls are the calls to the cloud, each written before
+                      it is made.
+                    items:
+                      description: Call is one attempt to have the cloud act.
+                      properties:
+                        action:
+                          description: Action is a way to repair a node.
+                          enum:
+                          - reboot
+                          - redeploy
+                          - accept
+                          - approve
+                          - command
+                          - manual
+                          - alert
+                          type: string
+                        at:
+                          format: date-time
+                          type: string
+                        error:
+                          type: string
+                        exitCode:
+                          type: integer
+                        outcome:
+                          description: CallOutcome is what became of a call.
+                          type: string
+                        output:
+                          description: Output is the end of what a command printed.
+                          type: string
+                        ref:
+                          description: Ref is the cloud's id for the task or the command.
+                          type: string
+                      required:
+                      - action
+                      - at
+                      - outcome
+                      type: object
+                    type: array
+                  committedTo:
+                    description: CommittedTo is the id of the plan that approves for
+                      the hypernode. Once set, only that plan's decision frees this
+                      one.
+                    type: string
+                  cordon:
+                    description: Cordoner says whose cordon is on the node.
+                    type: string
+                  createdAt:
+                    format: date-time
+                    type: string
+                  drain:
+                    description: DrainProgress is the state of a drain.
+                    properties:
+                      blockers:
+                        items:
+                          description: Blocker is a pod that holds up a drain.
+                          properties:
+                            pod:
+                              description: Pod is namespace/name.
+                              type: string
+                            why:
+                              type: string
+                          required:
+                          - pod
+                          - why
+                          type: object
+                        type: array
+                      countedAt:
+                        description: CountedAt is empty while the drain stands still.
+                        format: date-time
+                        type: string
+                      lateOwners:
+                        description: LateOwners have had a pod evicted that landed
+                          after the drain began.
+                        items:
+                          description: LateOwner is a controller whose pods land on
+                            a cordoned node.
+                          properties:
+                            owner:
+                              type: string
+                            through:
+                              description: Through is the creation time of its newest
+                                pod that was evicted. Later ones stay.
+                              format: date-time
+                              type: string
+                          required:
+                          - owner
+                          - through
+                          type: object
+                        type: array
+                      remaining:
+                        description: Remaining counts the pods that have yet to leave,
+                          and Blockers names the first few.
+                        type: integer
+                      spent:
+                        description: Spent is the time counted toward the timeout,
+                          up to CountedAt.
+                        type: string
+                      startedAt:
+                        format: date-time
+                        type: string
+                      timedOut:
+                        type: boolean
+                    type: object
+                  endedAt:
+                    format: date-time
+                    type: string
+                  ending:
+                    description: Ending is set when a plan will make no further repair
+                      and only returns the node.
+                    properties:
+                      check:
+                        description: Check is how much a node must show before it
+                          is returned.
+                        type: string
+                      outcome:
+                        description: Phase is how far a plan has come.
+                        type: string
+                      why:
+                        type: string
+                    required:
+                    - check
+                    - outcome
+                    - why
+                    type: object
+                  escalated:
+                    description: Escalated is true once a command has given way to
+                      a reboot.
+                    type: boolean
+                  eventID:
+                    type: string
+                  failure:
+                    description: Failure says why the plan failed.
+                    type: string
+                  fault:
+                    type: string
+                  gpus:
+                    description: GPUs is how many must be allocatable after a reboot.
+                    format: int64
+                    type: integer
+                  hold:
+                    description: Hold is set while a person has the node.
+                    properties:
+                      by:
+                        type: string
+                      reason:
+                        type: string
+                    type: object
+                  hyperNode:
+                    description: HyperNode is a group of Lingjun machines that is
+                      repaired whole.
+                    properties:
+                      id:
+                        type: string
+                      nodes:
+                        description: Nodes are the members that are in the cluster,
+                          sorted. The first approves for all.
+                        items:
+                          type: string
+                        type: array
+                      size:
+                        description: Size counts all members, also those outside the
+                          cluster.
+                        type: integer
+                    required:
+                    - id
+                    - nodes
+                    - size
+                    type: object
+                  id:
+                    type: string
+                  localDisks:
+                    description: LocalDisks is true if the machine may have local
+                      disks.
+                    type: boolean
+                  machine:
+                    description: Machine identifies the hardware behind a node's name.
+                    properties:
+                      neverReady:
+                        description: NeverReady is true until the node is first seen
+                          Ready.
+                        type: boolean
+                      nodeUID:
+                        description: |-
+                          UID is a type that holds unique ID values, including UUIDs.  Because we
+                          don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                          intent and helps make sure that UIDs and names do not get conflated.
+                        type: string
+                      providerID:
+                        type: string
+                    type: object
+                  milestones:
+                    description: Milestones are the times at which steps finished.
+                    properties:
+                      admitted:
+                        format: date-time
+                        type: string
+                      checked:
+                        format: date-time
+                        type: string
+                      cordoned:
+                        format: date-time
+                        type: string
+                      drained:
+                        format: date-time
+                        type: string
+                      repaired:
+                        description: Repaired is when nothing was left but to verify.
+                        format: date-time
+                        type: string
+                      verified:
+                        format: date-time
+                        type: string
+                    type: object
+                  personAsked:
+                    description: PersonAsked is true once a manual repair has been
+                      asked for.
+                    type: boolean
+                  policy:
+                    type: string
+                  pool:
+                    description: Pool is the value of the policy's pool label.
+                    type: string
+                  procedure:
+                    description: Procedure is the rule as it stood, with its defaults.
+                      Of this and the live rule, the stricter binds.
+                    properties:
+                      action:
+                        description: Action is a way to repair a node.
+                        enum:
+                        - reboot
+                        - redeploy
+                        - accept
+                        - approve
+                        - command
+                        - manual
+                        - alert
+                        type: string
+                      allowDataLoss:
+                        type: boolean
+                      allowReboot:
+                        type: boolean
+                      command:
+                        type: string
+                      cordon:
+                        description: StepRule holds what cordon, drain, repair and
+                          uncordon have in common.
+                        properties:
+                          approval:
+                            description: Approval makes the step wait until a person
+                              sets a label on the node.
+                            type: boolean
+                          approvalLabel:
+                            description: ApprovalLabel changes that label.
+                            properties:
+                              approved:
+                                description: 'Approved is the value that answers.
+                                  Default: approved.'
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                                type: string
+                              inquiring:
+                                description: 'Inquiring is the value that asks. Default:
+                                  inquiring.'
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                                type: string
+                              key:
+                                description: Key defaults to approval.nodemend.io/<step>.
+                                maxLength: 253
+                                pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                type: string
+                            type: object
+                            x-kubernetes-validations:
+                            - message: inquiring and approved must differ, or the
+                                question would be its own answer
+                              rule: '(has(self.inquiring) ? self.inquiring : ''inquiring'')
+                                != (has(self.approved) ? self.approved : ''approved'')'
+                          skip:
+                            description: Skip turns the step off.
+                            type: boolean
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'a skipped step can''t wait for approval: remove
+                            skip or approval'
+                          rule: '!(has(self.skip) && self.skip && has(self.approval)
+                            && self.approval)'
+                      drain:
+                        description: StepRule holds what cordon, drain, repair and
+                          uncordon have in common.
+                        properties:
+                          approval:
+                            description: Approval makes the step wait until a person
+                              sets a label on the node.
+                            type: boolean
+                          approvalLabel:
+                            description: ApprovalLabel changes that label.
+                            properties:
+                              approved:
+                                description: 'Approved is the value that answers.
+                                  Default: approved.'
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                                type: string
+                              inquiring:
+                                description: 'Inquiring is the value that asks. Default:
+                                  inquiring.'
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                                type: string
+                              key:
+                                description: Key defaults to approval.nodemend.io/<step>.
+                                maxLength: 253
+                                pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                type: string
+                            type: object
+                            x-kubernetes-validations:
+                            - message: inquiring and approved must differ, or the
+                                question would be its own answer
+                              rule: '(has(self.inquiring) ? self.inquiring : ''inquiring'')
+                                != (has(self.approved) ? self.approved : ''approved'')'
+                          skip:
+                            description: Skip turns the step off.
+                            type: boolean
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'a skipped step can''t wait for approval: remove
+                            skip or approval'
+                          rule: '!(has(self.skip) && self.skip && has(self.approval)
+                            && self.approval)'
+                      drainTimeout:
+                        type: string
+                      earlyCordon:
+                        type: boolean
+                      erasesDisks:
+                        description: ErasesDisks is true if the repair can erase local
+                          disks.
+                        type: boolean
+                      onDrainTimeout:
+                        description: TimeoutChoice says what follows a drain that
+                          takes too long.
+                        enum:
+                        - Continue
+                        - Hold
+                        - Release
+                        type: string
+                      rank:
+                        description: 'Rank orders plans: the higher goes first, and
+                          takes over a lower one.'
+                        type: integer
+                      rebootAfter:
+                        type: string
+                      repair:
+                        description: StepRule holds what cordon, drain, repair and
+                          uncordon have in common.
+                        properties:
+                          approval:
+                            description: Approval makes the step wait until a person
+                              sets a label on the node.
+                            type: boolean
+                          approvalLabel:
+                            description: ApprovalLabel changes that label.
+                            properties:
+                              approved:
+                                description: 'Approved is the value that answers.
+                                  Default: approved.'
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                                type: string
+                              inquiring:
+                                description: 'Inquiring is the value that asks. Default:
+                                  inquiring.'
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                                type: string
+                              key:
+                                description: Key defaults to approval.nodemend.io/<step>.
+                                maxLength: 253
+                                pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                type: string
+                            type: object
+                            x-kubernetes-validations:
+                            - message: inquiring and approved must differ, or the
+                                question would be its own answer
+                              rule: '(has(self.inquiring) ? self.inquiring : ''inquiring'')
+                                != (has(self.approved) ? self.approved : ''approved'')'
+                          skip:
+                            description: Skip turns the step off.
+                            type: boolean
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'a skipped step can''t wait for approval: remove
+                            skip or approval'
+                          rule: '!(has(self.skip) && self.skip && has(self.approval)
+                            && self.approval)'
+                      rule:
+                        description: Rule is the rule's position in the policy, from
+                          1; 0 for the defaults.
+                        type: integer
+                      settle:
+                        type: string
+                      stableFor:
+                        type: string
+                      uncordon:
+                        description: StepRule holds what cordon, drain, repair and
+                          uncordon have in common.
+                        properties:
+                          approval:
+                            description: Approval makes the step wait until a person
+                              sets a label on the node.
+                            type: boolean
+                          approvalLabel:
+                            description: ApprovalLabel changes that label.
+                            properties:
+                              approved:
+                                description: 'Approved is the value that answers.
+                                  Default: approved.'
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                                type: string
+                              inquiring:
+                                description: 'Inquiring is the value that asks. Default:
+                                  inquiring.'
+                                maxLength: 63
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                                type: string
+                              key:
+                                description: Key defaults to approval.nodemend.io/<step>.
+                                maxLength: 253
+                                pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                type: string
+                            type: object
+                            x-kubernetes-validations:
+                            - message: inquiring and approved must differ, or the
+                                question would be its own answer
+                              rule: '(has(self.inquiring) ? self.inquiring : ''inquiring'')
+                                != (has(self.approved) ? self.approved : ''approved'')'
+                          skip:
+                            description: Skip turns the step off.
+                            type: boolean
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'a skipped step can''t wait for approval: remove
+                            skip or approval'
+                          rule: '!(has(self.skip) && self.skip && has(self.approval)
+                            && self.approval)'
+                      verifyTimeout:
+                        type: string
+                      warnEvery:
+                        type: string
+                    required:
+                    - action
+                    - cordon
+                    - drain
+                    - drainTimeout
+                    - onDrainTimeout
+                    - rank
+                    - rebootAfter
+                    - repair
+                    - settle
+                    - stableFor
+                    - uncordon
+                    - verifyTimeout
+                    - warnEvery
+                    type: object
+                  quietUntil:
+                    description: QuietUntil is the end of the quiet period after the
+                      node's last repair.
+                    format: date-time
+                    type: string
+                  recurrence:
+                    description: Recurrence says how the fault came back. Such a plan
+                      isolates the node and fails.
+                    type: string
+                  requeueAt:
+                    description: RequeueAt is when a plan that released its slot queues
+                      again.
+                    format: date-time
+                    type: string
+                  slot:
+                    description: Slot is a place among a pool's parallel repairs.
+                    properties:
+                      confirmed:
+                        description: Confirmed is true once the API server's own count
+                          has agreed with Redis.
+                        type: boolean
+                    type: object
+                  verify:
+                    description: VerifyProgress is the state of a verification.
+                    properties:
+                      healthySince:
+                        format: date-time
+                        type: string
+                      probedAt:
+                        format: date-time
+                        type: string
+                      probes:
+                        description: Probes counts healthy readings in a row, the
+                          last at ProbedAt.
+                        type: integer
+                      since:
+                        description: Since starts the timeout.
+                        format: date-time
+                        type: string
+                      warnedAt:
+                        format: date-time
+                        type: string
+                    type: object
+                required:
+                - createdAt
+                - fault
+                - id
+                - machine
+                - procedure
+                type: object
+              reason:
+                description: Reason is one CamelCase word for what happened or what
+                  a plan waits for.
+                type: string
+              since:
+                description: Since is when the reason last changed.
+                format: date-time
+                type: string
+              slotPool:
+                description: SlotPool is policy/pool while the plan has been admitted
+                  to a slot there.
+                type: string
+              step:
+                description: Step is what an open plan does next.
+                type: string
+              timeline:
+                description: Timeline holds the latest entries, numbered across plans.
+                items:
+                  description: Entry is one line of a node's story. It is also raised
+                    as an Event, and told to receivers.
+                  properties:
+                    at:
+                      format: date-time
+                      type: string
+                    fault:
+                      type: string
+                    message:
+                      type: string
+                    plan:
+                      type: string
+                    pool:
+                      description: Pool is policy/pool.
+                      type: string
+                    reason:
+                      description: Reason is one CamelCase word for what happened
+                        or what a plan waits for.
+                      type: string
+                    seq:
+                      format: int64
+                      type: integer
+                    step:
+                      description: Step is what an open plan does next.
+                      type: string
+                    topic:
+                      description: Topic is a kind of alert that a receiver can choose.
+                      type: string
+                  required:
+                  - at
+                  - message
+                  - reason
+                  - seq
+                  - topic
+                  type: object
+                type: array
+            type: object
+        type: object
+    selectableFields:
+    - jsonPath: .status.slotPool
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,657 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: repairpolicies.nodemend.io
+spec:
+  group: nodemend.io
+  names:
+    categories:
+    - nodemend
+    kind: RepairPolicy
+    listKind: RepairPolicyList
+    plural: repairpolicies
+    singular: repairpolicy
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.mode
+      name: Mode
+      type: string
+    - jsonPath: .status.nodes
+      name: Nodes
+      type: integer
+    - jsonPath: .status.faulty
+      name: Faulty
+      type: integer
+    - jsonPath: .status.slotsInUse
+      name: Repairing
+      type: integer
+    - jsonPath: .status.fuse
+      name: Fuse
+      type: string
+    - jsonPath: .metadata.annotations.nodemend\.io/paused
+      name: Paused
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.warnings[0]
+      name: Warning
+      priority: 1
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: RepairPolicy says which faults are repaired on which nodes, how,
+          and how many at once.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: RepairPolicySpec is what an administrator asks for.
+            properties:
+              diagnose:
+                description: Diagnose starts ECS's deep diagnosis of the GPU for the
+                  faults that call for one.
+                type: boolean
+              diagnosisWait:
+                description: 'DiagnosisWait is how long a reboot waits for a diagnosis.
+                  Default: 5m.'
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration such as 90s, 10m or 1h30m
+                  rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+              faults:
+                description: Faults adds to the catalogue, or replaces the entry of
+                  the same name.
+                items:
+                  description: CustomFault defines a fault by a Node Condition.
+                  properties:
+                    action:
+                      description: Action is the repair.
+                      enum:
+                      - reboot
+                      - redeploy
+                      - accept
+                      - approve
+                      - command
+                      - manual
+                      - alert
+                      type: string
+                    command:
+                      description: Command is the shell script that the action command
+                        runs as root.
+                      maxLength: 4096
+                      minLength: 1
+                      type: string
+                    conditionType:
+                      description: 'ConditionType is the Condition to read. Default:
+                        the name.'
+                      maxLength: 317
+                      type: string
+                    family:
+                      description: Family lets rules name the fault by family. A gpu
+                        fault ends only with a new boot.
+                      enum:
+                      - node
+                      - gpu
+                      - system
+                      type: string
+                    for:
+                      description: 'For is how long the fault must last. Default:
+                        0s.'
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a duration such as 90s, 10m or 1h30m
+                        rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                    name:
+                      description: Name is what rules call the fault.
+                      maxLength: 63
+                      pattern: ^[A-Za-z][A-Za-z0-9._-]*$
+                      type: string
+                    reasonPattern:
+                      description: ReasonPattern is a regular expression (RE2) that
+                        must be found in the Condition's reason.
+                      maxLength: 256
+                      type: string
+                    status:
+                      description: 'Status is the Condition''s status when the fault
+                        is there. Default: "True".'
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                  required:
+                  - action
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: a fault of your own can have the action reboot, command,
+                      manual or alert; the others need a cloud event
+                    rule: self.action in ['reboot', 'command', 'manual', 'alert']
+                  - message: set command when action is command, and only then
+                    rule: (self.action == 'command') == has(self.command)
+                  - message: node, gpu and system name families; choose another name
+                    rule: '!(self.name in [''node'', ''gpu'', ''system''])'
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              fuse:
+                anyOf:
+                - type: integer
+                - type: string
+                description: 'Fuse stops new repairs in a pool while more nodes than
+                  this are faulty: a count or a percentage. Default: none.'
+                x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: must be a count of at least 1 (unquoted) or a percentage
+                    from 1% to 100%
+                  rule: 'type(self) == int ? self >= 1 : self.matches(''^(100|[1-9][0-9]?)%$'')'
+              fuseCooldown:
+                description: 'FuseCooldown is how long a pool must stay within the
+                  fuse before it closes. Default: 5m.'
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration such as 90s, 10m or 1h30m
+                  rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+              hyperNodeMayExceed:
+                description: HyperNodeMayExceed lets a hypernode that is larger than
+                  maxParallel be repaired, alone.
+                type: boolean
+              maxParallel:
+                anyOf:
+                - type: integer
+                - type: string
+                description: 'MaxParallel is how many nodes of a pool are repaired
+                  at once: a count or a percentage. Default: 1.'
+                x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: must be a count of at least 1 (unquoted) or a percentage
+                    from 1% to 100%
+                  rule: 'type(self) == int ? self >= 1 : self.matches(''^(100|[1-9][0-9]?)%$'')'
+              mode:
+                description: Mode is Enforce to repair, or Observe to record what
+                  would be done.
+                enum:
+                - Enforce
+                - Observe
+                type: string
+              nodeSelector:
+                description: NodeSelector chooses the nodes. Left out, it chooses
+                  all of them.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+              poolLabel:
+                description: |-
+                  PoolLabel is the node label whose values divide the nodes into pools.
+                  Default: node.alibabacloud.com/nodepool-id.
+                maxLength: 317
+                type: string
+              quietPeriod:
+                description: 'QuietPeriod is how long a repaired node is spared another
+                  repair. Default: 10m.'
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration such as 90s, 10m or 1h30m
+                  rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+              recurrenceWindow:
+                description: 'RecurrenceWindow is the time within which a fault that
+                  returns is left to a person. Default: 1h.'
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration such as 90s, 10m or 1h30m
+                  rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+              rules:
+                description: Rules say what to do. The first rule that names a fault
+                  handles it.
+                items:
+                  description: Rule says how some faults are repaired. A step that
+                    is left out runs with its defaults.
+                  properties:
+                    cordon:
+                      description: CordonRule sets how a node is taken out of scheduling.
+                      properties:
+                        approval:
+                          description: Approval makes the step wait until a person
+                            sets a label on the node.
+                          type: boolean
+                        approvalLabel:
+                          description: ApprovalLabel changes that label.
+                          properties:
+                            approved:
+                              description: 'Approved is the value that answers. Default:
+                                approved.'
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                              type: string
+                            inquiring:
+                              description: 'Inquiring is the value that asks. Default:
+                                inquiring.'
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                              type: string
+                            key:
+                              description: Key defaults to approval.nodemend.io/<step>.
+                              maxLength: 253
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                              type: string
+                          type: object
+                          x-kubernetes-validations:
+                          - message: inquiring and approved must differ, or the question
+                              would be its own answer
+                            rule: '(has(self.inquiring) ? self.inquiring : ''inquiring'')
+                              != (has(self.approved) ? self.approved : ''approved'')'
+                        early:
+                          description: Early cordons the node while it waits for a
+                            slot.
+                          type: boolean
+                        skip:
+                          description: Skip turns the step off.
+                          type: boolean
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'a skipped cordon can''t be early: remove skip or
+                          early'
+                        rule: '!(has(self.skip) && self.skip && has(self.early) &&
+                          self.early)'
+                      - message: 'a skipped step can''t wait for approval: remove
+                          skip or approval'
+                        rule: '!(has(self.skip) && self.skip && has(self.approval)
+                          && self.approval)'
+                    drain:
+                      description: DrainRule sets how pods are evicted.
+                      properties:
+                        approval:
+                          description: Approval makes the step wait until a person
+                            sets a label on the node.
+                          type: boolean
+                        approvalLabel:
+                          description: ApprovalLabel changes that label.
+                          properties:
+                            approved:
+                              description: 'Approved is the value that answers. Default:
+                                approved.'
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                              type: string
+                            inquiring:
+                              description: 'Inquiring is the value that asks. Default:
+                                inquiring.'
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                              type: string
+                            key:
+                              description: Key defaults to approval.nodemend.io/<step>.
+                              maxLength: 253
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                              type: string
+                          type: object
+                          x-kubernetes-validations:
+                          - message: inquiring and approved must differ, or the question
+                              would be its own answer
+                            rule: '(has(self.inquiring) ? self.inquiring : ''inquiring'')
+                              != (has(self.approved) ? self.approved : ''approved'')'
+                        onTimeout:
+                          description: 'OnTimeout is Continue, Hold or Release. Default:
+                            Continue.'
+                          enum:
+                          - Continue
+                          - Hold
+                          - Release
+                          type: string
+                        skip:
+                          description: Skip turns the step off.
+                          type: boolean
+                        timeout:
+                          description: 'Timeout runs from the first attempt to evict.
+                            Default: 300s.'
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration such as 90s, 10m or 1h30m
+                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'a skipped step can''t wait for approval: remove
+                          skip or approval'
+                        rule: '!(has(self.skip) && self.skip && has(self.approval)
+                          && self.approval)'
+                    faults:
+                      description: Faults holds families (node, gpu, system), fault
+                        names, or names with a phase (SystemMaintenance.Reboot:Scheduled).
+                      items:
+                        maxLength: 128
+                        minLength: 1
+                        type: string
+                      maxItems: 64
+                      minItems: 1
+                      type: array
+                    for:
+                      description: 'For is how long the fault must last. Default:
+                        the catalogue''s.'
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a duration such as 90s, 10m or 1h30m
+                        rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                    repair:
+                      description: RepairRule sets how the machine is repaired.
+                      properties:
+                        action:
+                          description: Action replaces the catalogue's.
+                          enum:
+                          - reboot
+                          - redeploy
+                          - accept
+                          - approve
+                          - command
+                          - manual
+                          - alert
+                          type: string
+                        allowDataLoss:
+                          description: AllowDataLoss lets a repair erase local disks
+                            without approval.
+                          type: boolean
+                        allowReboot:
+                          description: AllowReboot reboots the node if a command doesn't
+                            heal it.
+                          type: boolean
+                        approval:
+                          description: Approval makes the step wait until a person
+                            sets a label on the node.
+                          type: boolean
+                        approvalLabel:
+                          description: ApprovalLabel changes that label.
+                          properties:
+                            approved:
+                              description: 'Approved is the value that answers. Default:
+                                approved.'
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                              type: string
+                            inquiring:
+                              description: 'Inquiring is the value that asks. Default:
+                                inquiring.'
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                              type: string
+                            key:
+                              description: Key defaults to approval.nodemend.io/<step>.
+                              maxLength: 253
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                              type: string
+                          type: object
+                          x-kubernetes-validations:
+                          - message: inquiring and approved must differ, or the question
+                              would be its own answer
+                            rule: '(has(self.inquiring) ? self.inquiring : ''inquiring'')
+                              != (has(self.approved) ? self.approved : ''approved'')'
+                        command:
+                          description: Command replaces the catalogue's shell script
+                            for the action command.
+                          maxLength: 4096
+                          type: string
+                        rebootAfter:
+                          description: 'RebootAfter is how long a command gets to
+                            heal the node before that reboot. Default: 2m.'
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration such as 90s, 10m or 1h30m
+                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                        settle:
+                          description: 'Settle is how long a call with no answer gets
+                            to show its effect. Default: 10m.'
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration such as 90s, 10m or 1h30m
+                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                        skip:
+                          description: Skip turns the step off.
+                          type: boolean
+                      type: object
+                      x-kubernetes-validations:
+                      - message: settle must be longer than zero, or a call could
+                          be sent twice
+                        rule: '!has(self.settle) || !self.settle.matches(''^[0.msh]*$'')'
+                      - message: 'a skipped step can''t wait for approval: remove
+                          skip or approval'
+                        rule: '!(has(self.skip) && self.skip && has(self.approval)
+                          && self.approval)'
+                    uncordon:
+                      description: StepRule holds what cordon, drain, repair and uncordon
+                        have in common.
+                      properties:
+                        approval:
+                          description: Approval makes the step wait until a person
+                            sets a label on the node.
+                          type: boolean
+                        approvalLabel:
+                          description: ApprovalLabel changes that label.
+                          properties:
+                            approved:
+                              description: 'Approved is the value that answers. Default:
+                                approved.'
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                              type: string
+                            inquiring:
+                              description: 'Inquiring is the value that asks. Default:
+                                inquiring.'
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                              type: string
+                            key:
+                              description: Key defaults to approval.nodemend.io/<step>.
+                              maxLength: 253
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                              type: string
+                          type: object
+                          x-kubernetes-validations:
+                          - message: inquiring and approved must differ, or the question
+                              would be its own answer
+                            rule: '(has(self.inquiring) ? self.inquiring : ''inquiring'')
+                              != (has(self.approved) ? self.approved : ''approved'')'
+                        skip:
+                          description: Skip turns the step off.
+                          type: boolean
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'a skipped step can''t wait for approval: remove
+                          skip or approval'
+                        rule: '!(has(self.skip) && self.skip && has(self.approval)
+                          && self.approval)'
+                    verify:
+                      description: VerifyRule sets when a node counts as recovered.
+                      properties:
+                        stableFor:
+                          description: 'StableFor is how long the node must stay healthy.
+                            Default: 1m.'
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration such as 90s, 10m or 1h30m
+                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                        timeout:
+                          description: 'Timeout fails the plan. It doesn''t run while
+                            the cloud or a person is at work. Default: 2h.'
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration such as 90s, 10m or 1h30m
+                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                        warnEvery:
+                          description: 'WarnEvery is the time between NodeNotRecovery
+                            Events. Default: 30m.'
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration such as 90s, 10m or 1h30m
+                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                      type: object
+                  required:
+                  - faults
+                  type: object
+                  x-kubernetes-validations:
+                  - message: 'a drain needs a cordon, or evicted pods would come back:
+                      also set drain.skip, or remove cordon.skip'
+                    rule: '!(has(self.cordon) && has(self.cordon.skip) && self.cordon.skip)
+                      || (has(self.drain) && has(self.drain.skip) && self.drain.skip)'
+                maxItems: 32
+                minItems: 1
+                type: array
+            required:
+            - mode
+            - rules
+            type: object
+          status:
+            description: RepairPolicyStatus is what nodemend has counted.
+            properties:
+              faulty:
+                type: integer
+              fuse:
+                description: Fuse is Open if any pool's is.
+                type: string
+              nodes:
+                type: integer
+              observedGeneration:
+                description: ObservedGeneration is the generation of the spec that
+                  the counts are for.
+                format: int64
+                type: integer
+              pools:
+                items:
+                  description: PoolStatus is the count of one pool.
+                  properties:
+                    blockedNode:
+                      description: BlockedNode is first in the queue while every slot
+                        waits on a person.
+                      type: string
+                    calmSince:
+                      description: CalmSince is when the pool came back within an
+                        open fuse.
+                      format: date-time
+                      type: string
+                    faulty:
+                      description: Faulty is what the fuse counts. A hypernode counts
+                        as one.
+                      type: integer
+                    faultyNodes:
+                      description: FaultyNodes names the first few.
+                      items:
+                        type: string
+                      type: array
+                    fuse:
+                      description: FuseState says whether a fuse lets repairs start.
+                      type: string
+                    fuseLimit:
+                      type: integer
+                    name:
+                      description: Name is the value of the pool label; empty for
+                        the nodes without it.
+                      type: string
+                    size:
+                      type: integer
+                    slots:
+                      type: integer
+                    slotsInUse:
+                      type: integer
+                    waiting:
+                      description: Waiting is how many nodes queue for a slot.
+                      type: integer
+                  required:
+                  - faulty
+                  - fuse
+                  - name
+                  - size
+                  - slots
+                  - slotsInUse
+                  - waiting
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              slotsInUse:
+                type: integer
+              warnings:
+                description: Warnings name unknown faults and risky settings.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

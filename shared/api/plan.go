@@ -1,0 +1,255 @@
+package api
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Plan is one attempt to repair one fault on one machine.
+type Plan struct {
+	ID      string `json:"id"`
+	Fault   string `json:"fault"`
+	EventID string `json:"eventID,omitempty"`
+	Policy  string `json:"policy,omitempty"`
+	// Pool is the value of the policy's pool label.
+	Pool    string  `json:"pool,omitempty"`
+	Machine Machine `json:"machine"`
+	// BootID is the boot that the plan is to end.
+	BootID string `json:"bootID,omitempty"`
+	// GPUs is how many must be allocatable after a reboot.
+	GPUs int64 `json:"gpus,omitempty"`
+	// Procedure is the rule as it stood, with its defaults. Of this and the live rule, the stricter binds.
+	Procedure Procedure  `json:"procedure"`
+	HyperNode *HyperNode `json:"hyperNode,omitempty"`
+	// Recurrence says how the fault came back. Such a plan isolates the node and fails.
+	Recurrence string `json:"recurrence,omitempty"`
+	// QuietUntil is the end of the quiet period after the node's last repair.
+	QuietUntil *metav1.MicroTime `json:"quietUntil,omitempty"`
+
+	CreatedAt metav1.MicroTime `json:"createdAt"`
+	// +optional
+	Milestones Milestones `json:"milestones,omitzero"`
+	// LocalDisks is true if the machine may have local disks.
+	LocalDisks bool `json:"localDisks,omitempty"`
+	// RequeueAt is when a plan that released its slot queues again.
+	RequeueAt *metav1.MicroTime `json:"requeueAt,omitempty"`
+	// BlockedTold is true once this plan has said that every slot waits on a person.
+	BlockedTold bool       `json:"blockedTold,omitempty"`
+	Slot        *Slot      `json:"slot,omitempty"`
+	Cordon      Cordoner   `json:"cordon,omitempty"`
+	Approvals   []Approval `json:"approvals,omitempty"`
+	// +optional
+	Drain DrainProgress `json:"drain,omitzero"`
+	// CommittedTo is the id of the plan that approves for the hypernode. Once set, only that plan's decision frees this one.
+	CommittedTo string `json:"committedTo,omitempty"`
+	// Calls are the calls to the cloud, each written before it is made.
+	Calls []Call `json:"calls,omitempty"`
+	// Escalated is true once a command has given way to a reboot.
+	Escalated bool `json:"escalated,omitempty"`
+	// PersonAsked is true once a manual repair has been asked for.
+	PersonAsked bool `json:"personAsked,omitempty"`
+	// +optional
+	Verify VerifyProgress `json:"verify,omitzero"`
+	// Hold is set while a person has the node.
+	Hold *Holder `json:"hold,omitempty"`
+	// Failure says why the plan failed.
+	Failure string            `json:"failure,omitempty"`
+	Ending  *Ending           `json:"ending,omitempty"`
+	EndedAt *metav1.MicroTime `json:"endedAt,omitempty"`
+}
+
+// PoolKey names a pool across policies.
+func PoolKey(policy, pool string) string { return policy + "/" + pool }
+
+// PoolKey names the plan's pool.
+func (p *Plan) PoolKey() string { return PoolKey(p.Policy, p.Pool) }
+
+// Action is the repair that the plan makes now.
+func (p *Plan) Action() Action {
+	if p.Escalated {
+		return ActionReboot
+	}
+	return p.Procedure.Action
+}
+
+// Confirmed reports whether the plan may drain and repair.
+func (p *Plan) Confirmed() bool { return p.Slot != nil && p.Slot.Confirmed }
+
+// LastCall returns the newest call, or nil.
+func (p *Plan) LastCall() *Call {
+	if len(p.Calls) == 0 {
+		return nil
+	}
+	return &p.Calls[len(p.Calls)-1]
+}
+
+// Unsettled reports whether a call may be on its way to the cloud.
+func (p *Plan) Unsettled() bool { return p.LastCall() != nil && p.LastCall().Outcome == CallIntended }
+
+// Sent reports whether the cloud has taken a call of this plan.
+func (p *Plan) Sent() bool {
+	return slices.ContainsFunc(p.Calls, func(c Call) bool { return c.Outcome == CallAccepted })
+}
+
+// Approved reports whether a person has approved the step for this plan.
+func (p *Plan) Approved(step Step) bool {
+	return slices.ContainsFunc(p.Approvals, func(a Approval) bool { return a.Step == step })
+}
+
+// Procedure is a rule applied to one fault, with every default filled in.
+type Procedure struct {
+	// Rule is the rule's position in the policy, from 1; 0 for the defaults.
+	Rule   int    `json:"rule,omitempty"`
+	Action Action `json:"action"`
+	// Rank orders plans: the higher goes first, and takes over a lower one.
+	Rank    int    `json:"rank"`
+	Command string `json:"command,omitempty"`
+	// ErasesDisks is true if the repair can erase local disks.
+	ErasesDisks bool `json:"erasesDisks,omitempty"`
+
+	Cordon   StepRule `json:"cordon"`
+	Drain    StepRule `json:"drain"`
+	Repair   StepRule `json:"repair"`
+	Uncordon StepRule `json:"uncordon"`
+
+	EarlyCordon    bool            `json:"earlyCordon,omitempty"`
+	DrainTimeout   metav1.Duration `json:"drainTimeout"`
+	OnDrainTimeout TimeoutChoice   `json:"onDrainTimeout"`
+	AllowReboot    bool            `json:"allowReboot,omitempty"`
+	RebootAfter    metav1.Duration `json:"rebootAfter"`
+	AllowDataLoss  bool            `json:"allowDataLoss,omitempty"`
+	Settle         metav1.Duration `json:"settle"`
+	StableFor      metav1.Duration `json:"stableFor"`
+	VerifyTimeout  metav1.Duration `json:"verifyTimeout"`
+	WarnEvery      metav1.Duration `json:"warnEvery"`
+}
+
+// Milestones are the times at which steps finished.
+type Milestones struct {
+	Checked  *metav1.MicroTime `json:"checked,omitempty"`
+	Admitted *metav1.MicroTime `json:"admitted,omitempty"`
+	Cordoned *metav1.MicroTime `json:"cordoned,omitempty"`
+	Drained  *metav1.MicroTime `json:"drained,omitempty"`
+	// Repaired is when nothing was left but to verify.
+	Repaired *metav1.MicroTime `json:"repaired,omitempty"`
+	Verified *metav1.MicroTime `json:"verified,omitempty"`
+}
+
+// Slot is a place among a pool's parallel repairs.
+type Slot struct {
+	// Confirmed is true once the API server's own count has agreed with Redis.
+	Confirmed bool `json:"confirmed,omitempty"`
+}
+
+// Cordoner says whose cordon is on the node.
+type Cordoner string
+
+// The owners of a cordon.
+const (
+	CordonOurs   Cordoner = "Nodemend"
+	CordonTheirs Cordoner = "Other"
+)
+
+// Approval is a person's yes to one step of one plan.
+type Approval struct {
+	Step Step             `json:"step"`
+	At   metav1.MicroTime `json:"at"`
+	// By is empty if the label was set by hand; the API server's audit log then has the name.
+	By string `json:"by,omitempty"`
+}
+
+// DrainProgress is the state of a drain.
+type DrainProgress struct {
+	StartedAt *metav1.MicroTime `json:"startedAt,omitempty"`
+	// Spent is the time counted toward the timeout, up to CountedAt.
+	Spent *metav1.Duration `json:"spent,omitempty"`
+	// CountedAt is empty while the drain stands still.
+	CountedAt *metav1.MicroTime `json:"countedAt,omitempty"`
+	TimedOut  bool              `json:"timedOut,omitempty"`
+	// Remaining counts the pods that have yet to leave, and Blockers names the first few.
+	Remaining int       `json:"remaining,omitempty"`
+	Blockers  []Blocker `json:"blockers,omitempty"`
+	// LateOwners have had a pod evicted that landed after the drain began.
+	LateOwners []LateOwner `json:"lateOwners,omitempty"`
+}
+
+// Blocker is a pod that holds up a drain.
+type Blocker struct {
+	// Pod is namespace/name.
+	Pod string `json:"pod"`
+	Why string `json:"why"`
+}
+
+// LateOwner is a controller whose pods land on a cordoned node.
+type LateOwner struct {
+	Owner string `json:"owner"`
+	// Through is the creation time of its newest pod that was evicted. Later ones stay.
+	Through metav1.Time `json:"through"`
+}
+
+// CallOutcome is what became of a call.
+type CallOutcome string
+
+// The outcomes of a call.
+const (
+	// CallIntended has no answer yet, and may or may not have been made.
+	CallIntended CallOutcome = "Intended"
+	CallAccepted CallOutcome = "Accepted"
+	// CallRefused was certainly not performed.
+	CallRefused CallOutcome = "Refused"
+	// CallLost never arrived, by positive evidence.
+	CallLost CallOutcome = "Lost"
+	// CallAbandoned is one of unknown effect that a person gave up on.
+	CallAbandoned CallOutcome = "Abandoned"
+)
+
+// Call is one attempt to have the cloud act.
+type Call struct {
+	Action  Action           `json:"action"`
+	At      metav1.MicroTime `json:"at"`
+	Outcome CallOutcome      `json:"outcome"`
+	// Ref is the cloud's id for the task or the command.
+	Ref   string `json:"ref,omitempty"`
+	Error string `json:"error,omitempty"`
+	// Output is the end of what a command printed.
+	Output   string `json:"output,omitempty"`
+	ExitCode *int   `json:"exitCode,omitempty"`
+}
+
+// VerifyProgress is the state of a verification.
+type VerifyProgress struct {
+	// Since starts the timeout.
+	Since        *metav1.MicroTime `json:"since,omitempty"`
+	HealthySince *metav1.MicroTime `json:"healthySince,omitempty"`
+	// Probes counts healthy readings in a row, the last at ProbedAt.
+	Probes   int               `json:"probes,omitempty"`
+	ProbedAt *metav1.MicroTime `json:"probedAt,omitempty"`
+	WarnedAt *metav1.MicroTime `json:"warnedAt,omitempty"`
+}
+
+// Holder is the person who has taken a node.
+type Holder struct {
+	By     string `json:"by,omitempty"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// Check is how much a node must show before it is returned.
+type Check string
+
+// The checks.
+const (
+	// CheckFull wants the node Ready and the fault gone.
+	CheckFull Check = "Full"
+	// CheckReady lets the fault stand: it is a proposal that will not be taken up.
+	CheckReady Check = "Ready"
+	// CheckNone is a return at a person's request.
+	CheckNone Check = "None"
+)
+
+// Ending is set when a plan will make no further repair and only returns the node.
+type Ending struct {
+	Outcome Phase  `json:"outcome"`
+	Why     string `json:"why"`
+	Check   Check  `json:"check"`
+}

@@ -1,0 +1,220 @@
+package api
+
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// RepairPolicy says which faults are repaired on which nodes, how, and how many at once.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster,categories=nodemend
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name=Mode,type=string,JSONPath=`.spec.mode`
+// +kubebuilder:printcolumn:name=Nodes,type=integer,JSONPath=`.status.nodes`
+// +kubebuilder:printcolumn:name=Faulty,type=integer,JSONPath=`.status.faulty`
+// +kubebuilder:printcolumn:name=Repairing,type=integer,JSONPath=`.status.slotsInUse`
+// +kubebuilder:printcolumn:name=Fuse,type=string,JSONPath=`.status.fuse`
+// +kubebuilder:printcolumn:name=Paused,type=string,JSONPath=`.metadata.annotations.nodemend\.io/paused`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Warning,type=string,JSONPath=`.status.warnings[0]`,priority=1
+type RepairPolicy struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	Spec RepairPolicySpec `json:"spec"`
+	// +optional
+	Status RepairPolicyStatus `json:"status,omitzero"`
+}
+
+// RepairPolicyList is a list of policies.
+//
+// +kubebuilder:object:root=true
+type RepairPolicyList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+	Items           []RepairPolicy `json:"items"`
+}
+
+// Mode says whether a policy acts.
+// +kubebuilder:validation:Enum=Enforce;Observe
+type Mode string
+
+// The modes.
+const (
+	Enforce Mode = "Enforce"
+	Observe Mode = "Observe"
+)
+
+// Duration is a length of time such as 90s, 10m or 1h30m.
+// +kubebuilder:validation:MaxLength=32
+// +kubebuilder:validation:XValidation:rule=`self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')`,message="must be a duration such as 90s, 10m or 1h30m"
+type Duration string
+
+// Or returns the duration, or fallback if it is not set.
+func (d Duration) Or(fallback time.Duration) time.Duration {
+	if parsed, err := time.ParseDuration(string(d)); err == nil {
+		return parsed
+	}
+	return fallback
+}
+
+// RepairPolicySpec is what an administrator asks for.
+type RepairPolicySpec struct {
+	// Mode is Enforce to repair, or Observe to record what would be done.
+	Mode Mode `json:"mode"`
+	// NodeSelector chooses the nodes. Left out, it chooses all of them.
+	NodeSelector *metav1.LabelSelector `json:"nodeSelector,omitempty"`
+	// PoolLabel is the node label whose values divide the nodes into pools.
+	// Default: node.alibabacloud.com/nodepool-id.
+	// +kubebuilder:validation:MaxLength=317
+	PoolLabel string `json:"poolLabel,omitempty"`
+	// MaxParallel is how many nodes of a pool are repaired at once: a count or a percentage. Default: 1.
+	// +kubebuilder:validation:XValidation:rule=`type(self) == int ? self >= 1 : self.matches('^(100|[1-9][0-9]?)%$')`,message="must be a count of at least 1 (unquoted) or a percentage from 1% to 100%"
+	MaxParallel *intstr.IntOrString `json:"maxParallel,omitempty"`
+	// Fuse stops new repairs in a pool while more nodes than this are faulty: a count or a percentage. Default: none.
+	// +kubebuilder:validation:XValidation:rule=`type(self) == int ? self >= 1 : self.matches('^(100|[1-9][0-9]?)%$')`,message="must be a count of at least 1 (unquoted) or a percentage from 1% to 100%"
+	Fuse *intstr.IntOrString `json:"fuse,omitempty"`
+	// FuseCooldown is how long a pool must stay within the fuse before it closes. Default: 5m.
+	FuseCooldown Duration `json:"fuseCooldown,omitempty"`
+	// QuietPeriod is how long a repaired node is spared another repair. Default: 10m.
+	QuietPeriod Duration `json:"quietPeriod,omitempty"`
+	// RecurrenceWindow is the time within which a fault that returns is left to a person. Default: 1h.
+	RecurrenceWindow Duration `json:"recurrenceWindow,omitempty"`
+	// Diagnose starts ECS's deep diagnosis of the GPU for the faults that call for one.
+	Diagnose bool `json:"diagnose,omitempty"`
+	// DiagnosisWait is how long a reboot waits for a diagnosis. Default: 5m.
+	DiagnosisWait Duration `json:"diagnosisWait,omitempty"`
+	// HyperNodeMayExceed lets a hypernode that is larger than maxParallel be repaired, alone.
+	HyperNodeMayExceed bool `json:"hyperNodeMayExceed,omitempty"`
+	// Faults adds to the catalogue, or replaces the entry of the same name.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=32
+	Faults []CustomFault `json:"faults,omitempty"`
+	// Rules say what to do. The first rule that names a fault handles it.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	Rules []Rule `json:"rules"`
+}
+
+// Family groups faults, so that one rule can name them all.
+// +kubebuilder:validation:Enum=node;gpu;system
+type Family string
+
+// The families.
+const (
+	FamilyNode   Family = "node"
+	FamilyGPU    Family = "gpu"
+	FamilySystem Family = "system"
+)
+
+// Action is a way to repair a node.
+// +kubebuilder:validation:Enum=reboot;redeploy;accept;approve;command;manual;alert
+type Action string
+
+// The actions.
+const (
+	ActionReboot   Action = "reboot"
+	ActionRedeploy Action = "redeploy"
+	// ActionAccept lets ECS run the default operation of an Inquiring event.
+	ActionAccept Action = "accept"
+	// ActionApprove approves the operation that Lingjun proposes.
+	ActionApprove Action = "approve"
+	ActionCommand Action = "command"
+	ActionManual  Action = "manual"
+	// ActionAlert records the fault and does nothing.
+	ActionAlert Action = "alert"
+)
+
+// CustomFault defines a fault by a Node Condition.
+// +kubebuilder:validation:XValidation:rule=`self.action in ['reboot', 'command', 'manual', 'alert']`,message="a fault of your own can have the action reboot, command, manual or alert; the others need a cloud event"
+// +kubebuilder:validation:XValidation:rule=`(self.action == 'command') == has(self.command)`,message="set command when action is command, and only then"
+// +kubebuilder:validation:XValidation:rule=`!(self.name in ['node', 'gpu', 'system'])`,message="node, gpu and system name families; choose another name"
+type CustomFault struct {
+	// Name is what rules call the fault.
+	// +kubebuilder:validation:Pattern=`^[A-Za-z][A-Za-z0-9._-]*$`
+	// +kubebuilder:validation:MaxLength=63
+	Name string `json:"name"`
+	// ConditionType is the Condition to read. Default: the name.
+	// +kubebuilder:validation:MaxLength=317
+	ConditionType string `json:"conditionType,omitempty"`
+	// Status is the Condition's status when the fault is there. Default: "True".
+	// +kubebuilder:validation:Enum="True";"False";"Unknown"
+	Status string `json:"status,omitempty"`
+	// ReasonPattern is a regular expression (RE2) that must be found in the Condition's reason.
+	// +kubebuilder:validation:MaxLength=256
+	ReasonPattern string `json:"reasonPattern,omitempty"`
+	// Family lets rules name the fault by family. A gpu fault ends only with a new boot.
+	Family Family `json:"family,omitempty"`
+	// For is how long the fault must last. Default: 0s.
+	For Duration `json:"for,omitempty"`
+	// Action is the repair.
+	Action Action `json:"action"`
+	// Command is the shell script that the action command runs as root.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=4096
+	Command string `json:"command,omitempty"`
+}
+
+// FuseState says whether a fuse lets repairs start.
+type FuseState string
+
+// The states of a fuse.
+const (
+	FuseNone    FuseState = "None"
+	FuseClosed  FuseState = "Closed"
+	FuseTripped FuseState = "Open"
+)
+
+// RepairPolicyStatus is what nodemend has counted.
+type RepairPolicyStatus struct {
+	// ObservedGeneration is the generation of the spec that the counts are for.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// +optional
+	Nodes int `json:"nodes"`
+	// +optional
+	Faulty int `json:"faulty"`
+	// +optional
+	SlotsInUse int `json:"slotsInUse"`
+	// Fuse is Open if any pool's is.
+	Fuse FuseState `json:"fuse,omitempty"`
+	// +listType=atomic
+	Pools []PoolStatus `json:"pools,omitempty"`
+	// Warnings name unknown faults and risky settings.
+	// +listType=atomic
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// PoolStatus is the count of one pool.
+type PoolStatus struct {
+	// Name is the value of the pool label; empty for the nodes without it.
+	Name string `json:"name"`
+	Size int    `json:"size"`
+	// Faulty is what the fuse counts. A hypernode counts as one.
+	Faulty int `json:"faulty"`
+	// FaultyNodes names the first few.
+	FaultyNodes []string `json:"faultyNodes,omitempty"`
+	Slots       int      `json:"slots"`
+	SlotsInUse  int      `json:"slotsInUse"`
+	// Waiting is how many nodes queue for a slot.
+	Waiting int `json:"waiting"`
+	// BlockedNode is first in the queue while every slot waits on a person.
+	BlockedNode string    `json:"blockedNode,omitempty"`
+	Fuse        FuseState `json:"fuse"`
+	FuseLimit   int       `json:"fuseLimit,omitempty"`
+	// CalmSince is when the pool came back within an open fuse.
+	CalmSince *metav1.MicroTime `json:"calmSince,omitempty"`
+}
+
+// Pool returns the named pool's count, or nil.
+func (s *RepairPolicyStatus) Pool(name string) *PoolStatus {
+	for i := range s.Pools {
+		if s.Pools[i].Name == name {
+			return &s.Pools[i]
+		}
+	}
+	return nil
+}

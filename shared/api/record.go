@@ -1,0 +1,162 @@
+package api
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// RepairPlan is the record of one node, named after it: its faults, its current plan and its past.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster,categories=nodemend
+// +kubebuilder:subresource:status
+// +kubebuilder:selectablefield:JSONPath=`.status.slotPool`
+// +kubebuilder:printcolumn:name=Fault,type=string,JSONPath=`.status.fault`
+// +kubebuilder:printcolumn:name=Phase,type=string,JSONPath=`.status.phase`
+// +kubebuilder:printcolumn:name=Step,type=string,JSONPath=`.status.step`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.reason`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Message,type=string,JSONPath=`.status.message`,priority=1
+type RepairPlan struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	// +optional
+	Spec RepairPlanSpec `json:"spec,omitzero"`
+	// +optional
+	Status RepairPlanStatus `json:"status,omitzero"`
+}
+
+// RepairPlanList is a list of records.
+//
+// +kubebuilder:object:root=true
+type RepairPlanList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+	Items           []RepairPlan `json:"items"`
+}
+
+// Phase is how far a plan has come.
+type Phase string
+
+// The phases.
+const (
+	// Pending is a fault that waits for its threshold, or a plan that has no slot.
+	Pending   Phase = "Pending"
+	Running   Phase = "Running"
+	Succeeded Phase = "Succeeded"
+	Failed    Phase = "Failed"
+	Canceled  Phase = "Canceled"
+	// Observed is a fault that is recorded and not acted on.
+	Observed Phase = "Observed"
+)
+
+// Step is what an open plan does next.
+type Step string
+
+// The steps.
+const (
+	StepPreflight Step = "Preflight"
+	// StepQueue is the wait for a slot.
+	StepQueue    Step = "Queue"
+	StepCordon   Step = "Cordon"
+	StepDrain    Step = "Drain"
+	StepRepair   Step = "Repair"
+	StepVerify   Step = "Verify"
+	StepUncordon Step = "Uncordon"
+	// StepHold is a node that a person has taken.
+	StepHold Step = "Hold"
+)
+
+// RepairPlanStatus is what nodemend knows of the node.
+type RepairPlanStatus struct {
+	// Fault is the fault that phase, step and reason are about.
+	Fault   string `json:"fault,omitempty"`
+	Phase   Phase  `json:"phase,omitempty"`
+	Step    Step   `json:"step,omitempty"`
+	Reason  Reason `json:"reason,omitempty"`
+	Message string `json:"message,omitempty"`
+	// Since is when the reason last changed.
+	Since *metav1.MicroTime `json:"since,omitempty"`
+	// SlotPool is policy/pool while the plan has been admitted to a slot there.
+	SlotPool string `json:"slotPool,omitempty"`
+	// +optional
+	Machine Machine `json:"machine,omitzero"`
+	// Faults holds the latest occurrence of each fault seen on this machine.
+	Faults []Fault `json:"faults,omitempty"`
+	// Plan is the open plan, or else the last one.
+	Plan *Plan `json:"plan,omitempty"`
+	// Answers acknowledge the requests in the spec.
+	Answers []Answer `json:"answers,omitempty"`
+	// Timeline holds the latest entries, numbered across plans.
+	Timeline []Entry `json:"timeline,omitempty"`
+	// History sums up past plans, oldest first.
+	History []Summary `json:"history,omitempty"`
+}
+
+// OpenPlan returns the plan that hasn't ended, or nil. A failed plan is open until the node recovers or a person acts.
+func (s *RepairPlanStatus) OpenPlan() *Plan {
+	if s.Plan == nil || s.Plan.EndedAt != nil {
+		return nil
+	}
+	return s.Plan
+}
+
+// LastSeq is the number of the newest timeline entry, or 0.
+func (s *RepairPlanStatus) LastSeq() int64 {
+	if len(s.Timeline) == 0 {
+		return 0
+	}
+	return s.Timeline[len(s.Timeline)-1].Seq
+}
+
+// Machine identifies the hardware behind a node's name.
+type Machine struct {
+	NodeUID    types.UID `json:"nodeUID,omitempty"`
+	ProviderID string    `json:"providerID,omitempty"`
+	// NeverReady is true until the node is first seen Ready.
+	NeverReady bool `json:"neverReady,omitempty"`
+}
+
+// Topic is a kind of alert that a receiver can choose.
+type Topic string
+
+// The topics.
+const (
+	TopicCloud   Topic = "cloud"
+	TopicGPU     Topic = "gpu"
+	TopicPlan    Topic = "plan"
+	TopicSummary Topic = "summary"
+)
+
+// Entry is one line of a node's story. It is also raised as an Event, and told to receivers.
+type Entry struct {
+	Seq     int64            `json:"seq"`
+	At      metav1.MicroTime `json:"at"`
+	Topic   Topic            `json:"topic"`
+	Reason  Reason           `json:"reason"`
+	Message string           `json:"message"`
+	Fault   string           `json:"fault,omitempty"`
+	Plan    string           `json:"plan,omitempty"`
+	Step    Step             `json:"step,omitempty"`
+	// Pool is policy/pool.
+	Pool string `json:"pool,omitempty"`
+}
+
+// Summary is what is kept of a past plan.
+type Summary struct {
+	ID      string `json:"id"`
+	Fault   string `json:"fault"`
+	EventID string `json:"eventID,omitempty"`
+	Action  Action `json:"action"`
+	Pool    string `json:"pool,omitempty"`
+	Outcome Phase  `json:"outcome"`
+	// RepairSent is true if the cloud took a call for this plan.
+	RepairSent bool             `json:"repairSent,omitempty"`
+	Machine    Machine          `json:"machine"`
+	GPUs       int64            `json:"gpus,omitempty"`
+	CreatedAt  metav1.MicroTime `json:"createdAt"`
+	// +optional
+	Milestones Milestones       `json:"milestones,omitzero"`
+	EndedAt    metav1.MicroTime `json:"endedAt"`
+}
