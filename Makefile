@@ -1,0 +1,57 @@
+.DEFAULT_GOAL := help
+
+# The directory that sim/servers uses: Go's os.UserCacheDir.
+ifeq ($(shell uname -s),Darwin)
+NODEMEND_CACHE ?= $(HOME)/Library/Caches/nodemend
+else
+NODEMEND_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/nodemend
+endif
+CACHE := $(if $(filter /%,$(firstword $(NODEMEND_CACHE))),,$(CURDIR)/)$(NODEMEND_CACHE)
+
+# Tools live in the cache, so that their dependencies stay out of go.mod.
+LINT_VERSION           := 2.12.2
+CONTROLLER_GEN_VERSION := v0.23.0
+CONTROLLER_GEN_DIR     := $(CACHE)/controller-gen-$(CONTROLLER_GEN_VERSION)
+GENERATE               := "$(CONTROLLER_GEN_DIR)/controller-gen" object crd paths=./shared/api/... output:crd:dir=deploy/crds
+
+PKGS      ?= ./...
+TESTFLAGS ?=
+
+.PHONY: help build demo lab test lint vet generate check-generated controller-gen
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build bin/nodemend
+	go build -o bin/nodemend ./cmd/nodemend
+
+demo: build ## Watch a simulated cluster get repaired (needs only Go)
+	bin/nodemend demo
+
+lab: build ## Run simulated machines on a real local control plane
+	bin/nodemend lab
+
+test: ## Fetch the servers and run the tests (narrow with PKGS and TESTFLAGS)
+	@bash tools/test.sh -timeout 20m $(TESTFLAGS) $(PKGS)
+
+lint: ## Run golangci-lint, which also checks the import rules
+	@bash tools/golangci-lint.sh $(LINT_VERSION) "$(CACHE)/lint" run $(PKGS)
+
+vet: ## Run go vet
+	go vet $(PKGS)
+
+generate: controller-gen ## Regenerate the deep copies and the CRDs
+	$(GENERATE)
+
+# It generates in a copy, so it changes nothing and needs no clean checkout.
+check-generated: controller-gen ## Fail if generate or go mod tidy would change something
+	@set -e; copy=$$(mktemp -d); trap 'rm -rf "$$copy"' EXIT; \
+	tar -cf - --exclude=./.git --exclude=./bin --exclude=./dist . | tar -xf - -C "$$copy"; \
+	(cd "$$copy" && $(GENERATE)); \
+	diff -ru shared/api "$$copy/shared/api" && diff -ru deploy/crds "$$copy/deploy/crds" || \
+		{ echo "Generated files are out of date: run make generate." >&2; exit 1; }
+	go mod tidy -diff
+
+controller-gen:
+	@test -x "$(CONTROLLER_GEN_DIR)/controller-gen" || \
+		GOBIN="$(CONTROLLER_GEN_DIR)" go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_GEN_VERSION)

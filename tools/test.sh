@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Fetches the real servers, then runs go test with the given arguments.
+set -euo pipefail
+
+log=$(mktemp)
+trap 'rm -f "$log"' EXIT
+
+if go run ./sim/servers/fetch 2>&1 | tee "$log"; then
+	go test "$@"
+	exit
+fi
+if [[ ${CI:-} == true ]]; then
+	echo "CI must run every test, and the servers could not be had." >&2
+	exit 1
+fi
+
+# Offline, or each test would try the failed download again.
+status=0
+NODEMEND_OFFLINE=1 go test "$@" || status=$?
+
+# go test hides skips unless it is verbose, so say it last, where it is seen.
+rule='************************************************************************'
+{
+	echo
+	echo "$rule"
+	echo "NOT EVERYTHING WAS TESTED. Tests that need a missing server were skipped."
+	echo
+	grep -v '^exit status' "$log"
+	echo
+	echo "These packages have tests that use real servers:"
+	go list -e -f '{{.ImportPath}} {{.Imports}} {{.TestImports}} {{.XTestImports}}' ./... |
+		awk '/ .*\/sim\/testbed/ { print "  " $1 }'
+	echo "$rule"
+} >&2
+exit "$status"
