@@ -43,7 +43,18 @@ type Cloud struct {
 	calls     []Call
 	failures  map[string][]plannedFailure
 	intercept func(Call, Moment) bool
-	machines  map[string]*machine
+
+	machines map[string]*machine
+	// doomed holds the ids on which the next work fails.
+	doomed    map[string]bool
+	events    []*event
+	malformed int
+	units     map[string]*unit
+	tasks     map[string]*task
+	notices   []notice
+	commands  map[string]*command
+	tokens    map[string]*command
+	reports   map[string]*report
 }
 
 // step is something that happens by itself at a set time.
@@ -63,6 +74,12 @@ func New(options Options) *Cloud {
 		nonces:   map[string]bool{},
 		failures: map[string][]plannedFailure{},
 		machines: map[string]*machine{},
+		doomed:   map[string]bool{},
+		units:    map[string]*unit{},
+		tasks:    map[string]*task{},
+		commands: map[string]*command{},
+		tokens:   map[string]*command{},
+		reports:  map[string]*report{},
 	}
 }
 
@@ -89,6 +106,14 @@ func (c *Cloud) after(delay time.Duration, do func()) {
 	at := c.now.Add(max(delay, 0))
 	i := sort.Search(len(c.agenda), func(i int) bool { return c.agenda[i].at.After(at) })
 	c.agenda = slices.Insert(c.agenda, i, step{at, do})
+}
+
+// lagging is a value whose changes reads show late.
+type lagging[T any] struct{ actual, shown T }
+
+func (l *lagging[T]) set(c *Cloud, value T) {
+	l.actual = value
+	c.after(c.options.Lag, func() { l.shown = value })
 }
 
 func (c *Cloud) newID(prefix string) string {

@@ -2,9 +2,13 @@ package simcloud
 
 import "slices"
 
+func (c *Cloud) elsewhere(p params) bool {
+	return p.Has("RegionId") && p.Get("RegionId") != c.options.Region
+}
+
 // instance finds an ECS instance, in the region of the request if it has one.
 func (c *Cloud) instance(p params, id string) *machine {
-	if region := p.Get("RegionId"); region != "" && region != c.options.Region {
+	if c.elsewhere(p) || c.units[id] != nil {
 		return nil
 	}
 	return c.machines[id]
@@ -57,6 +61,20 @@ func (c *Cloud) rebootInstance(p params) outcome {
 	if r := operable(m, statusRunning); r != nil {
 		return refuse(r)
 	}
-	c.operate(m, c.options.RebootTime, false)
+	c.forestall(m, c.eventsOf(m, (*event).endsWithReboot), c.options.RebootTime, false)
 	return reply(object{})
+}
+
+func (c *Cloud) redeployInstance(p params) outcome {
+	m := c.instance(p, p.Get("InstanceId"))
+	if r := operable(m, statusRunning, statusStopped); r != nil {
+		return refuse(r)
+	}
+	events := c.eventsOf(m, (*event).allowsRedeploy)
+	if len(events) == 0 {
+		return refuse(forbidden("InvalidOperation.RedeployInstance", "No event of the instance allows a redeploy."))
+	}
+	m.status = statusRunning
+	c.forestall(m, events, c.options.RepairTime, true)
+	return reply(object{"TaskId": c.newID("t")})
 }

@@ -26,6 +26,16 @@ type Hardware struct {
 	Replacements int
 }
 
+// Guest is what goes on inside a machine. Its functions are called once, without
+// the lock held, while the request that starts the work is served; the API shows
+// the result when the work's time has passed.
+type Guest struct {
+	// Run runs a command. If nil, every command succeeds.
+	Run func(script string) (exitCode int, output string)
+	// Diagnose returns the ids of the issues found, such as GuestOS.GPU.DeviceLost.
+	Diagnose func() []string
+}
+
 type machine struct {
 	Instance
 	status string
@@ -34,6 +44,7 @@ type machine struct {
 	// part of it that the cloud knows of.
 	outages, cloudOutages int
 	boots, replacements   int
+	guest                 Guest
 }
 
 func (m *machine) running() bool { return m.status == statusRunning && m.outages == 0 }
@@ -52,7 +63,7 @@ func (c *Cloud) AddInstance(instance Instance) {
 }
 
 func (c *Cloud) addMachine(instance Instance) *machine {
-	if c.machines[instance.ID] != nil {
+	if c.machines[instance.ID] != nil || c.units[instance.ID] != nil {
 		panic(fmt.Sprintf("simcloud: %q was added twice", instance.ID))
 	}
 	m := &machine{Instance: instance, status: statusRunning}
@@ -88,8 +99,31 @@ func (c *Cloud) Lock(id, reason string) {
 func (c *Cloud) Restart(id string) {
 	defer c.enter()()
 	if m := mustFind(c.machines, id); m.running() {
-		c.takeDown(m, c.options.RebootTime, func() {})
+		c.takeDown(m, c.options.RebootTime)
 	}
+}
+
+// SetGuest sets what commands and diagnoses find on a machine.
+func (c *Cloud) SetGuest(id string, guest Guest) {
+	defer c.enter()()
+	mustFind(c.machines, id).guest = guest
+}
+
+// FailNextWork makes the next task or event on a machine or hypernode end in
+// failure. The machine goes down and comes back on the same hardware.
+func (c *Cloud) FailNextWork(id string) {
+	defer c.enter()()
+	if c.units[id] == nil {
+		mustFind(c.machines, id)
+	}
+	c.doomed[id] = true
+}
+
+// fails reports whether the work that starts now on id is to fail.
+func (c *Cloud) fails(id string) bool {
+	doomed := c.doomed[id]
+	delete(c.doomed, id)
+	return doomed
 }
 
 // Hardware returns the truth about a machine, or the zero value for an unknown id.
@@ -102,21 +136,21 @@ func (c *Cloud) Hardware(id string) Hardware {
 	return Hardware{Running: m.running(), Boots: m.boots, Replacements: m.replacements}
 }
 
-func (c *Cloud) takeDown(m *machine, duration time.Duration, done func()) {
+func (c *Cloud) takeDown(m *machine, duration time.Duration) {
 	m.outages++
 	c.after(duration, func() {
 		m.outages--
 		if m.running() {
 			m.boots++
 		}
-		done()
 	})
 }
 
 // operate is work that the cloud does on a machine.
 func (c *Cloud) operate(m *machine, duration time.Duration, replace bool) {
 	m.cloudOutages++
-	c.takeDown(m, duration, func() {
+	c.takeDown(m, duration)
+	c.after(duration, func() {
 		m.cloudOutages--
 		if replace {
 			m.replacements++

@@ -71,6 +71,9 @@ func (c *Client) call(ctx context.Context, r request, out reply) error {
 	}
 	var result error
 	if failure != nil {
+		if failure.Effect == cloud.Refused && hasCode(c.assumptions.RetryCodes, failure.Code) {
+			failure.Effect = cloud.Retry
+		}
 		failure.Operation = r.operation
 		failure.Code = scrub(failure.Code, k)
 		failure.Message = scrub(failure.Message, k)

@@ -2,6 +2,7 @@ package alibaba
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -55,6 +56,18 @@ func classify(status int, throttled bool, code, message string) *cloud.Error {
 		}
 	}
 	return failure
+}
+
+// beforeWrite reclasses the failure of a read that a write depends on: however
+// the read ended, the write was never sent.
+func beforeWrite(err error) error {
+	var failure *cloud.Error
+	if !errors.As(err, &failure) || failure.Effect != cloud.Unknown {
+		return err
+	}
+	unsent := *failure
+	unsent.Effect = cloud.Retry
+	return &unsent
 }
 
 var (

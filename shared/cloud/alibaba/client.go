@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"sync/atomic"
 
 	"github.com/nodemend/nodemend/shared/cloud"
 )
@@ -23,6 +24,8 @@ type Config struct {
 	Transport http.RoundTripper
 	// OnCall, if set, learns how each request ended. It may be called concurrently.
 	OnCall func(operation string, err error)
+	// Assumptions corrects what is undocumented. The zero value is the defaults.
+	Assumptions cloud.Assumptions
 }
 
 // Client is safe for concurrent use.
@@ -32,6 +35,9 @@ type Client struct {
 	endpoint    *url.URL
 	transport   http.RoundTripper
 	onCall      func(operation string, err error)
+	assumptions cloud.Assumptions
+	// products caches CloudMonitor's names for Lingjun, once found.
+	products atomic.Pointer[[]string]
 }
 
 // A region becomes part of a host name that receives signed requests.
@@ -42,7 +48,11 @@ func New(config Config) (*Client, error) {
 	if config.Region != "" && !regionPattern.MatchString(config.Region) {
 		return nil, fmt.Errorf("region %q is not a region id such as cn-hangzhou", config.Region)
 	}
+	if err := config.Assumptions.Validate(); err != nil {
+		return nil, fmt.Errorf("cloud assumptions: %w", err)
+	}
 	c := &Client{
+		assumptions: config.Assumptions.WithDefaults(),
 		credentials: config.Credentials,
 		region:      config.Region,
 		transport:   config.Transport,

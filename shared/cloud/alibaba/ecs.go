@@ -83,9 +83,36 @@ func (c *Client) Instance(ctx context.Context, machine cloud.Machine) (cloud.Ins
 
 // Reboot asks for an orderly reboot. Only Lingjun has a task to follow.
 func (c *Client) Reboot(ctx context.Context, machine cloud.Machine) (taskID string, err error) {
-	if machine.Kind != cloud.ECS {
-		return "", c.unsupported("RebootInstance", machine)
+	const operation = "RebootInstance"
+	switch machine.Kind {
+	case cloud.ECS:
+		return "", c.call(ctx, ecsRequest(operation, c.regionOr(machine.Region), (*ecs.Client).RebootInstanceWithContext,
+			&ecs.RebootInstanceRequest{InstanceId: &machine.ID}), &acknowledgement{})
+	case cloud.Lingjun:
+		return c.rebootLingjun(ctx, machine.ID)
+	default:
+		return "", c.unsupported(operation, machine)
 	}
-	return "", c.call(ctx, ecsRequest("RebootInstance", c.regionOr(machine.Region), (*ecs.Client).RebootInstanceWithContext,
-		&ecs.RebootInstanceRequest{InstanceId: &machine.ID}), &acknowledgement{})
+}
+
+// Redeploy moves an instance to another host, which erases its local disks. ECS
+// allows it only while an event calls for it.
+func (c *Client) Redeploy(ctx context.Context, machine cloud.Machine) error {
+	const operation = "RedeployInstance"
+	if machine.Kind != cloud.ECS {
+		return c.unsupported(operation, machine)
+	}
+	return c.call(ctx, ecsRequest(operation, c.regionOr(machine.Region), (*ecs.Client).RedeployInstanceWithContext,
+		&ecs.RedeployInstanceRequest{InstanceId: &machine.ID}), &acknowledgement{})
+}
+
+// AcceptInquiry lets ECS carry out an event that is Inquiring.
+func (c *Client) AcceptInquiry(ctx context.Context, machine cloud.Machine, eventID string) error {
+	const operation = "AcceptInquiredSystemEvent"
+	if machine.Kind != cloud.ECS {
+		return c.unsupported(operation, machine)
+	}
+	region := c.regionOr(machine.Region)
+	return c.call(ctx, ecsRequest(operation, region, (*ecs.Client).AcceptInquiredSystemEventWithContext,
+		&ecs.AcceptInquiredSystemEventRequest{RegionId: &region, EventId: &eventID}), &acknowledgement{})
 }
