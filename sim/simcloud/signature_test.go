@@ -1,6 +1,7 @@
 package simcloud
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -11,7 +12,7 @@ import (
 
 // publishedRequest is the worked example in Alibaba Cloud's description of the signature.
 func publishedRequest() *http.Request {
-	r := httptest.NewRequest(http.MethodPost,
+	r := httptest.NewRequestWithContext(context.Background(), http.MethodPost,
 		"https://ecs.cn-shanghai.aliyuncs.com/?RegionId=cn-shanghai&ImageId=win2019_1809_x64_dtc_zh-cn_40G_alibase_20230811.vhd", nil)
 	r.Header.Set("x-acs-action", "RunInstances")
 	r.Header.Set("x-acs-version", "2014-05-26")

@@ -32,10 +32,16 @@ type reply interface {
 
 // acknowledgement is the reply of a call that returns nothing.
 type acknowledgement struct {
-	RequestID string `json:"RequestId"`
+	RequestID     string `json:"RequestId"`
+	Code, Message string
 }
 
-func (a *acknowledgement) check() *cloud.Error { return need(a.RequestID != "", "RequestId") }
+func (a *acknowledgement) check() *cloud.Error {
+	if a.Code != "" && a.Code != "200" {
+		return classify(http.StatusOK, false, a.Code, a.Message)
+	}
+	return need(a.RequestID != "", "RequestId")
+}
 
 func need(present bool, field string) *cloud.Error {
 	if present {
