@@ -919,11 +919,6 @@ spec:
                     - verifyTimeout
                     - warnEvery
                     type: object
-                  quietUntil:
-                    description: QuietUntil is the end of the quiet period after the
-                      node's last repair.
-                    format: date-time
-                    type: string
                   recurrence:
                     description: Recurrence says how the fault came back. Such a plan
                       isolates the node and fails.

@@ -24,8 +24,6 @@ type Plan struct {
 	HyperNode *HyperNode `json:"hyperNode,omitempty"`
 	// Recurrence says how the fault came back. Such a plan isolates the node and fails.
 	Recurrence string `json:"recurrence,omitempty"`
-	// QuietUntil is the end of the quiet period after the node's last repair.
-	QuietUntil *metav1.MicroTime `json:"quietUntil,omitempty"`
 
 	CreatedAt metav1.MicroTime `json:"createdAt"`
 	// +optional

@@ -409,10 +409,6 @@ func (in *Plan) DeepCopyInto(out *Plan) {
 		*out = new(HyperNode)
 		(*in).DeepCopyInto(*out)
 	}
-	if in.QuietUntil != nil {
-		in, out := &in.QuietUntil, &out.QuietUntil
-		*out = (*in).DeepCopy()
-	}
 	in.CreatedAt.DeepCopyInto(&out.CreatedAt)
 	in.Milestones.DeepCopyInto(&out.Milestones)
 	if in.RequeueAt != nil {

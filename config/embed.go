@@ -1,0 +1,14 @@
+// Package config embeds the fault catalogue and the example policies.
+package config
+
+import _ "embed"
+
+// Faults is the catalogue, as YAML.
+//
+//go:embed faults.yaml
+var Faults []byte
+
+// RecommendedPolicy is the policy to start from, as YAML.
+//
+//go:embed policies/recommended.yaml
+var RecommendedPolicy []byte

@@ -1,0 +1,74 @@
+# The fault catalogue. A fault's name is also the type of its Node Condition.
+#
+#   owner         who raises it: a detector (the default), kubelet, ecs, lingjun or nodemend
+#   statuses      the Condition's statuses that mean the fault is there; default "True"
+#   for           how long it must last; default 0s
+#   action        the repair, unless a rule sets repair.action
+#   familyAction  the repair when a rule names only the family
+#   erasesDisks   the cloud's operation can erase local disks
+#   diagnose      starts ECS's deep diagnosis, if the policy asks for that
+
+# Maintenance that ECS announces.
+- {name: SystemMaintenance.Reboot, family: node, owner: ecs, action: reboot, summary: ECS must reboot the instance}
+- {name: SystemMaintenance.Redeploy, family: node, owner: ecs, action: redeploy, erasesDisks: true, summary: ECS must move the instance to another host}
+
+# Operations that Lingjun proposes.
+- {name: Node.HardwareFault.HOST, family: node, owner: lingjun, action: approve, erasesDisks: true, summary: Lingjun proposes a hardware repair}
+- {name: Node.FaultNeedReboot.HOST, family: node, owner: lingjun, action: approve, summary: Lingjun proposes a reboot}
+- {name: HyperNode.Node.HardwareFault.HOST, family: node, owner: lingjun, action: approve, erasesDisks: true, summary: Lingjun proposes a hardware repair of the hypernode}
+- {name: HyperNode.Node.FaultNeedReboot.HOST, family: node, owner: lingjun, action: approve, summary: Lingjun proposes a reboot of the hypernode}
+
+# GPU faults that a reboot clears. Xid 31 is mostly an application's bug.
+- {name: NvidiaXID31Error, family: gpu, action: reboot, familyAction: alert, summary: GPU memory page fault}
+- {name: NvidiaXID48Error, family: gpu, action: reboot, diagnose: true, summary: double-bit ECC error}
+- {name: NvidiaXID62Error, family: gpu, action: reboot, diagnose: true, summary: internal microcontroller halted}
+- {name: NvidiaXID95Error, family: gpu, action: reboot, summary: uncontained ECC error}
+- {name: NvidiaXID119Error, family: gpu, action: reboot, diagnose: true, summary: GSP call timed out}
+- {name: NvidiaXID120Error, family: gpu, action: reboot, diagnose: true, summary: GSP error}
+- {name: NvidiaXID140Error, family: gpu, action: reboot, summary: unrecovered ECC error}
+- {name: NvidiaPendingRetiredPages, family: gpu, action: reboot, summary: memory pages wait to be retired}
+- {name: NvidiaRemappingRowsRequireReset, family: gpu, action: reboot, summary: a row remapping waits for a reset}
+
+# GPU faults of the hardware.
+- {name: NvidiaXID74Error, family: gpu, action: manual, diagnose: true, summary: NVLink error}
+- {name: NvidiaXID79Error, family: gpu, action: manual, diagnose: true, summary: GPU has fallen off the bus}
+- {name: NvidiaPowerCableErr, family: gpu, action: manual, diagnose: true, summary: GPU power cable fault}
+- {name: NvidiaRemappingRowsFailed, family: gpu, action: manual, summary: row remapping failed}
+- {name: NvidiaDeviceLost, family: gpu, action: manual, summary: GPU is missing}
+- {name: NvidiaInfoRomCorrupted, family: gpu, action: manual, summary: InfoROM is corrupt}
+
+# GPU faults with no sure remedy.
+- {name: NvidiaXID109Error, family: gpu, action: alert, diagnose: true, summary: context switch timed out}
+- {name: NvidiaXID145Error, family: gpu, action: alert, diagnose: true, summary: NVLink RLW error}
+- {name: NvidiaXID154Error, family: gpu, action: alert, diagnose: true, summary: the GPU's recovery action changed}
+- {name: GPUHardwareFaultConfirmed, family: gpu, owner: nodemend, action: alert, summary: deep diagnosis found a GPU hardware fault}
+
+# System faults, by the names of ACK's detector and of upstream node-problem-detector.
+- name: NTPProblem
+  family: system
+  for: 10s
+  action: command
+  command: systemctl restart chronyd || systemctl restart ntpd || systemctl restart systemd-timesyncd
+  summary: the time service is down
+- name: RuntimeOffline
+  family: system
+  for: 90s
+  action: command
+  command: &restartRuntime systemctl restart containerd || systemctl restart docker
+  summary: the container runtime is down
+- {name: ContainerRuntimeUnhealthy, family: system, for: 90s, action: command, command: *restartRuntime, summary: the container runtime is unhealthy}
+- name: Ready
+  family: system
+  owner: kubelet
+  statuses: ["False", Unknown]
+  for: 180s
+  action: command
+  command: &restartKubelet systemctl restart kubelet
+  summary: the node is not Ready
+- {name: KubeletUnhealthy, family: system, for: 180s, action: command, command: *restartKubelet, summary: the kubelet is unhealthy}
+- {name: SystemdOffline, family: system, for: 90s, action: reboot, summary: systemd is down}
+- {name: ReadonlyFilesystem, family: system, for: 90s, action: reboot, summary: a file system has turned read-only}
+- {name: KernelDeadlock, family: system, for: 90s, action: reboot, summary: the kernel has deadlocked}
+
+# Raised by `nodemend repair`. A rule that names it sets the steps of such repairs.
+- {name: RepairRequested, owner: nodemend, action: reboot, summary: a person asked for a repair}

@@ -1,0 +1,158 @@
+// Package faults knows which faults exist, and keeps a node's record of them true.
+package faults
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/nodemend/nodemend/config"
+	"github.com/nodemend/nodemend/shared/api"
+)
+
+// Faults that the code itself raises or treats apart.
+const (
+	Ready             = string(corev1.NodeReady)
+	Requested         = "RepairRequested"
+	HardwareConfirmed = "GPUHardwareFaultConfirmed"
+	SpotReclaim       = "Instance.PreemptibleInterruption"
+
+	LingjunRepair   = "Node.HardwareFault.HOST"
+	LingjunReboot   = "Node.FaultNeedReboot.HOST"
+	HyperNodePrefix = "HyperNode."
+)
+
+// Owner is who raises a fault.
+type Owner string
+
+// The owners.
+const (
+	ByDetector Owner = ""
+	ByKubelet  Owner = "kubelet"
+	ByECS      Owner = "ecs"
+	ByLingjun  Owner = "lingjun"
+	ByNodemend Owner = "nodemend"
+)
+
+// Definition is one entry of the catalogue; config/faults.yaml explains the fields.
+type Definition struct {
+	Name         string                   `json:"name"`
+	Family       api.Family               `json:"family"`
+	Summary      string                   `json:"summary"`
+	Owner        Owner                    `json:"owner"`
+	Statuses     []corev1.ConditionStatus `json:"statuses"`
+	For          api.Duration             `json:"for"`
+	Action       api.Action               `json:"action"`
+	FamilyAction api.Action               `json:"familyAction"`
+	Command      string                   `json:"command"`
+	ErasesDisks  bool                     `json:"erasesDisks"`
+	Diagnose     bool                     `json:"diagnose"`
+
+	conditionType string
+	reason        *regexp.Regexp
+}
+
+// FromConditions reports whether a Node Condition written by others raises the fault.
+func (d *Definition) FromConditions() bool { return d.Owner == ByDetector || d.Owner == ByKubelet }
+
+// Catalogue is a set of definitions, in a fixed order. It must not be changed.
+type Catalogue []Definition
+
+// Builtin returns the catalogue that ships with nodemend.
+var Builtin = sync.OnceValue(func() Catalogue {
+	var catalogue Catalogue
+	if err := yaml.UnmarshalStrict(config.Faults, &catalogue); err != nil {
+		panic(fmt.Errorf("config/faults.yaml: %w", err))
+	}
+	for i := range catalogue {
+		d := &catalogue[i]
+		d.conditionType = d.Name
+		if len(d.Statuses) == 0 {
+			d.Statuses = []corev1.ConditionStatus{corev1.ConditionTrue}
+		}
+	}
+	return catalogue
+})
+
+// Find returns the named definition, or nil.
+func (c Catalogue) Find(name string) *Definition {
+	if i := slices.IndexFunc(c, func(d Definition) bool { return d.Name == name }); i >= 0 {
+		return &c[i]
+	}
+	return nil
+}
+
+// Of returns a fault's definition. An event of the cloud that the catalogue
+// doesn't list needs no repair of ours, and is only alerted.
+func (c Catalogue) Of(fault *api.Fault) *Definition {
+	if d := c.Find(fault.Name); d != nil {
+		return d
+	}
+	return &Definition{Name: fault.Name, Owner: ByECS, Action: api.ActionAlert, Summary: "the cloud handles this itself"}
+}
+
+// Names lists the faults in order.
+func (c Catalogue) Names() []string {
+	names := make([]string, len(c))
+	for i := range c {
+		names[i] = c[i].Name
+	}
+	return names
+}
+
+var kubeletConditions = []corev1.NodeConditionType{
+	corev1.NodeReady, corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure, corev1.NodeNetworkUnavailable,
+}
+
+// With adds a policy's own faults. Each that can't be used is left out, with a warning.
+func (c Catalogue) With(custom []api.CustomFault) (Catalogue, []string) {
+	if len(custom) == 0 {
+		return c, nil
+	}
+	extended := slices.Clone(c)
+	var warnings []string
+	for _, fault := range custom {
+		d, err := define(fault)
+		existing := extended.Find(fault.Name)
+		switch {
+		case err != nil:
+			warnings = append(warnings, fmt.Sprintf("fault %s is not used: its reasonPattern is no regular expression: %v", fault.Name, err))
+		case existing == nil:
+			extended = append(extended, d)
+		case existing.FromConditions():
+			*existing = d
+		default:
+			warnings = append(warnings, fmt.Sprintf("fault %s is not used: %s raises a fault of that name; choose another", fault.Name, existing.Owner))
+		}
+	}
+	return extended, warnings
+}
+
+func define(fault api.CustomFault) (Definition, error) {
+	d := Definition{
+		Name: fault.Name, Family: fault.Family, For: fault.For, Action: fault.Action, Command: fault.Command,
+		Summary:       "defined by the policy",
+		Statuses:      []corev1.ConditionStatus{corev1.ConditionTrue},
+		conditionType: fault.Name,
+	}
+	if fault.Status != "" {
+		d.Statuses[0] = corev1.ConditionStatus(fault.Status)
+	}
+	if fault.ConditionType != "" {
+		d.conditionType = fault.ConditionType
+	}
+	for _, name := range []string{d.Name, d.conditionType} {
+		if slices.Contains(kubeletConditions, corev1.NodeConditionType(name)) {
+			d.Owner = ByKubelet
+		}
+	}
+	var err error
+	if fault.ReasonPattern != "" {
+		d.reason, err = regexp.Compile(fault.ReasonPattern)
+	}
+	return d, err
+}
