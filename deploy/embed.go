@@ -1,0 +1,21 @@
+// Package deploy carries the manifests that the binary installs by itself.
+package deploy
+
+import (
+	"embed"
+	"io/fs"
+)
+
+//go:embed crds/*.yaml
+var crdFiles embed.FS
+
+// CRDs returns one YAML document for each CustomResourceDefinition, in the order of their file names.
+func CRDs() [][]byte {
+	// Neither call can fail: the pattern is valid, and the files are in the binary.
+	names, _ := fs.Glob(crdFiles, "crds/*.yaml")
+	documents := make([][]byte, len(names))
+	for i, name := range names {
+		documents[i], _ = crdFiles.ReadFile(name)
+	}
+	return documents
+}

@@ -1,0 +1,67 @@
+package kube
+
+import (
+	"context"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/client-go/rest"
+
+	"github.com/nodemend/nodemend/shared/api"
+)
+
+// Plan reads a node's record.
+func (c *Client) Plan(ctx context.Context, node string) (*api.RepairPlan, error) {
+	return send[api.RepairPlan](ctx, get(c.own, plans).Name(node))
+}
+
+// Plans lists all records, sorted by name.
+func (c *Client) Plans(ctx context.Context) ([]api.RepairPlan, error) {
+	return list(ctx, query{client: c.own, resource: plans}, planItems)
+}
+
+func planItems(page *api.RepairPlanList) []api.RepairPlan { return page.Items }
+
+// PlansInSlots lists, consistently, the records whose status.slotPool is pool.
+func (c *Client) PlansInSlots(ctx context.Context, pool string) ([]api.RepairPlan, error) {
+	inPool := fields.OneTermEqualSelector("status.slotPool", pool).String()
+	found, err := list(ctx, query{client: c.own, resource: plans, fields: inPool}, planItems)
+	if !apierrors.IsBadRequest(err) {
+		return found, err
+	}
+	// Before Kubernetes 1.31, custom resources have no selectable fields by default.
+	all, err := c.Plans(ctx)
+	return slices.DeleteFunc(all, func(plan api.RepairPlan) bool { return plan.Status.SlotPool != pool }), err
+}
+
+// CreatePlan makes an empty record.
+func (c *Client) CreatePlan(ctx context.Context, node string) (*api.RepairPlan, error) {
+	return send[api.RepairPlan](ctx, c.own.Post().Resource(plans).Body(&api.RepairPlan{ObjectMeta: metav1.ObjectMeta{Name: node}}))
+}
+
+// UpdatePlanSpec writes the spec, if the record is still current.
+func (c *Client) UpdatePlanSpec(ctx context.Context, plan *api.RepairPlan) (*api.RepairPlan, error) {
+	return put(ctx, c.own.Put().Resource(plans), *plan)
+}
+
+// UpdatePlanStatus writes the status, if the record is still current.
+func (c *Client) UpdatePlanStatus(ctx context.Context, plan *api.RepairPlan) (*api.RepairPlan, error) {
+	return put(ctx, c.own.Put().Resource(plans).SubResource("status"), *plan)
+}
+
+// DeletePlan deletes the record if it is still current.
+func (c *Client) DeletePlan(ctx context.Context, plan *api.RepairPlan) error {
+	options := &metav1.DeleteOptions{Preconditions: currentVersion(plan)}
+	return c.own.Delete().Resource(plans).Name(plan.Name).Body(options).Do(ctx).Error()
+}
+
+// put takes a shallow copy, since both it and the encoder write to the object.
+func put[T any, P objectPointer[T]](ctx context.Context, request *rest.Request, object T) (*T, error) {
+	body := P(&object)
+	// The resourceVersion is identity enough. Given a UID, some servers call a deleted object a conflict.
+	body.SetUID("")
+	body.SetManagedFields(nil)
+	return send[T, P](ctx, request.Name(body.GetName()).Body(body))
+}

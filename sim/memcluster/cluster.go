@@ -1,0 +1,147 @@
+// Package memcluster is a Kubernetes cluster in memory, for tests and
+// simulations. It has no goroutine, timer or randomness, so the same calls at
+// the same times give the same result. The suite in tests/contract holds it to
+// the real API server's behaviour, but it does not enforce the CRDs' schemas.
+//
+// The methods that set the scene return no error. They panic on an object that
+// the API server would refuse, which is a mistake in the test.
+package memcluster
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/cluster"
+)
+
+// Cluster is a cluster.Client and a cluster.Watcher, and is safe for concurrent use.
+type Cluster struct {
+	now func() time.Time
+
+	mu sync.Mutex
+	// revision numbers all writes, as etcd does.
+	revision    int
+	nodes       table[corev1.Node, *corev1.Node]
+	pods        table[corev1.Pod, *corev1.Pod]
+	events      table[corev1.Event, *corev1.Event]
+	plans       table[api.RepairPlan, *api.RepairPlan]
+	policies    table[api.RepairPolicy, *api.RepairPolicy]
+	deployments table[appsv1.Deployment, *appsv1.Deployment]
+	budgets     table[policyv1.PodDisruptionBudget, *policyv1.PodDisruptionBudget]
+	heartbeats  map[string]time.Time
+	watches     []watch
+	requests    []Request
+	intercept   func(Request) error
+}
+
+var (
+	_ cluster.Client  = (*Cluster)(nil)
+	_ cluster.Watcher = (*Cluster)(nil)
+)
+
+// New returns an empty cluster on the given clock; time.Now if nil.
+func New(now func() time.Time) *Cluster {
+	if now == nil {
+		now = time.Now
+	}
+	c := &Cluster{now: now, heartbeats: map[string]time.Time{}}
+	c.nodes.init(c, corev1.Resource("nodes"), cluster.Observer.ObserveNode)
+	c.nodes.strip = cluster.StripNode
+	c.plans.init(c, api.GroupVersion.WithResource("repairplans").GroupResource(), cluster.Observer.ObservePlan)
+	c.policies.init(c, api.GroupVersion.WithResource("repairpolicies").GroupResource(), cluster.Observer.ObservePolicy)
+	c.pods.init(c, corev1.Resource("pods"), nil)
+	c.events.init(c, corev1.Resource("events"), nil)
+	c.deployments.init(c, appsv1.Resource("deployments"), nil)
+	c.budgets.init(c, policyv1.Resource("poddisruptionbudgets"), nil)
+	return c
+}
+
+// Request is one call of a cluster.Client method, in the words of an RBAC rule.
+type Request struct {
+	// Verb is get, list, create, update, patch or delete.
+	Verb string
+	// Resource includes the subresource, as in repairplans/status or pods/eviction.
+	Resource string
+	// Name is the object's, without a namespace. It is empty for a list.
+	Name string
+}
+
+// Write reports whether the request asks for a change.
+func (r Request) Write() bool { return r.Verb != "get" && r.Verb != "list" }
+
+// Requests returns every call made through cluster.Client so far, refused ones too.
+func (c *Cluster) Requests() []Request {
+	defer c.lock()()
+	return slices.Clone(c.requests)
+}
+
+// Intercept has each client request shown to hook before it is served; an error
+// refuses it. The hook may call the cluster. A nil hook removes the last one.
+func (c *Cluster) Intercept(hook func(Request) error) {
+	defer c.lock()()
+	c.intercept = hook
+}
+
+func (c *Cluster) lock() (unlock func()) {
+	c.mu.Lock()
+	return c.mu.Unlock
+}
+
+// admit records a request and asks the hook.
+func (c *Cluster) admit(ctx context.Context, request Request) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	c.mu.Lock()
+	c.requests = append(c.requests, request)
+	hook := c.intercept
+	c.mu.Unlock()
+	if hook != nil {
+		if err := hook(request); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// serve answers a client request under the lock, with a copy that the caller owns.
+func serve[T any, P object[T]](ctx context.Context, c *Cluster, request Request, answer func() (P, error)) (P, error) {
+	if err := c.admit(ctx, request); err != nil {
+		return nil, err
+	}
+	defer c.lock()()
+	stored, err := answer()
+	if err != nil {
+		return nil, err
+	}
+	return stored.DeepCopy(), nil
+}
+
+// serveList answers with copies of the objects that match, or of all if match is nil.
+func serveList[T any, P object[T]](ctx context.Context, t *table[T, P], match func(P) bool) ([]T, error) {
+	if err := t.cluster.admit(ctx, Request{Verb: "list", Resource: t.resource.Resource}); err != nil {
+		return nil, err
+	}
+	defer t.cluster.lock()()
+	var found []T
+	for _, stored := range t.rows {
+		if match == nil || match(stored) {
+			found = append(found, *stored.DeepCopy())
+		}
+	}
+	return found, nil
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic("memcluster: " + err.Error())
+	}
+	return value
+}

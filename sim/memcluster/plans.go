@@ -1,0 +1,67 @@
+package memcluster
+
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/nodemend/nodemend/shared/api"
+)
+
+// Plan reads a node's record.
+func (c *Cluster) Plan(ctx context.Context, node string) (*api.RepairPlan, error) {
+	return serve(ctx, c, Request{"get", "repairplans", node}, func() (*api.RepairPlan, error) { return c.plans.get("", node) })
+}
+
+// Plans lists all records, sorted by name.
+func (c *Cluster) Plans(ctx context.Context) ([]api.RepairPlan, error) {
+	return serveList(ctx, &c.plans, nil)
+}
+
+// PlansInSlots lists the records whose status.slotPool is pool.
+func (c *Cluster) PlansInSlots(ctx context.Context, pool string) ([]api.RepairPlan, error) {
+	return serveList(ctx, &c.plans, func(plan *api.RepairPlan) bool { return plan.Status.SlotPool == pool })
+}
+
+// CreatePlan makes an empty record.
+func (c *Cluster) CreatePlan(ctx context.Context, node string) (*api.RepairPlan, error) {
+	return serve(ctx, c, Request{"create", "repairplans", node}, func() (*api.RepairPlan, error) {
+		return c.plans.create(&api.RepairPlan{ObjectMeta: metav1.ObjectMeta{Name: node, Generation: 1}})
+	})
+}
+
+// UpdatePlanSpec writes the spec, labels and annotations, if the record is still current.
+func (c *Cluster) UpdatePlanSpec(ctx context.Context, plan *api.RepairPlan) (*api.RepairPlan, error) {
+	return serve(ctx, c, Request{"update", "repairplans", plan.Name}, func() (*api.RepairPlan, error) {
+		if count := len(plan.Spec.Requests); count > api.MaxRequests {
+			return nil, c.plans.invalid(plan, field.TooMany(field.NewPath("spec", "requests"), count, api.MaxRequests))
+		}
+		return c.plans.swap(plan, func(stored *api.RepairPlan) {
+			if !sameOnWire(stored.Spec, plan.Spec) {
+				stored.Generation++
+			}
+			stored.Spec, stored.Labels, stored.Annotations = plan.Spec, plan.Labels, plan.Annotations
+		})
+	})
+}
+
+// UpdatePlanStatus writes the status, if the record is still current.
+func (c *Cluster) UpdatePlanStatus(ctx context.Context, plan *api.RepairPlan) (*api.RepairPlan, error) {
+	return serve(ctx, c, Request{"update", "repairplans/status", plan.Name}, func() (*api.RepairPlan, error) {
+		return c.plans.swap(plan, func(stored *api.RepairPlan) { stored.Status = plan.Status })
+	})
+}
+
+// DeletePlan deletes the record if it is still current.
+func (c *Cluster) DeletePlan(ctx context.Context, plan *api.RepairPlan) error {
+	if err := c.admit(ctx, Request{"delete", "repairplans", plan.Name}); err != nil {
+		return err
+	}
+	defer c.lock()()
+	if _, err := c.plans.current(plan); err != nil {
+		return err
+	}
+	c.plans.remove("", plan.Name)
+	return nil
+}

@@ -1,0 +1,95 @@
+package memcluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Pods lists the pods bound to a node, sorted by namespace and name.
+func (c *Cluster) Pods(ctx context.Context, node string) ([]corev1.Pod, error) {
+	return serveList(ctx, &c.pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node })
+}
+
+// Evict asks once for this very pod, by UID, to be evicted. The pod then
+// terminates until its kubelet finishes it.
+func (c *Cluster) Evict(ctx context.Context, pod *corev1.Pod) error {
+	if err := c.admit(ctx, Request{"create", "pods/eviction", pod.Name}); err != nil {
+		return err
+	}
+	defer c.lock()()
+	stored, err := c.pods.get(pod.Namespace, pod.Name)
+	if err != nil {
+		return err
+	}
+	// The API server also asks the budget before it compares UIDs.
+	if err := c.checkBudget(stored); err != nil {
+		return err
+	}
+	if err := c.checkUID(stored, pod); err != nil {
+		return err
+	}
+	if stored.DeletionTimestamp == nil {
+		c.deletePod(stored, *stored.Spec.TerminationGracePeriodSeconds)
+	}
+	return nil
+}
+
+func (c *Cluster) checkUID(stored, asked *corev1.Pod) error {
+	if stored.UID == asked.UID {
+		return nil
+	}
+	return apierrors.NewConflict(c.pods.resource, asked.Name,
+		fmt.Errorf("the UID in the precondition (%s) does not match the UID in record (%s)", asked.UID, stored.UID))
+}
+
+func (c *Cluster) deletePod(stored *corev1.Pod, graceSeconds int64) {
+	if stored.Spec.NodeName == "" || finished(stored) {
+		graceSeconds = 0 // nothing runs that could use it
+	}
+	if graceSeconds == 0 && len(stored.Finalizers) == 0 {
+		c.pods.remove(stored.Namespace, stored.Name)
+		return
+	}
+	must(c.pods.update(stored, func(pod *corev1.Pod) {
+		pod.DeletionTimestamp = &metav1.Time{Time: c.now().Add(time.Duration(graceSeconds) * time.Second)}
+		pod.DeletionGracePeriodSeconds = &graceSeconds
+	}))
+}
+
+// AddPod stores a pod with the status it has, in place of any of the same name.
+// The namespace, phase and grace period have the API server's defaults.
+func (c *Cluster) AddPod(pod *corev1.Pod) {
+	defer c.lock()()
+	c.addPod(*pod)
+}
+
+func (c *Cluster) addPod(pod corev1.Pod) {
+	pod.Namespace = cmp.Or(pod.Namespace, metav1.NamespaceDefault)
+	pod.Status.Phase = cmp.Or(pod.Status.Phase, corev1.PodPending)
+	pod.Spec.TerminationGracePeriodSeconds = cmp.Or(pod.Spec.TerminationGracePeriodSeconds, new(int64(corev1.DefaultTerminationGracePeriodSeconds)))
+	c.pods.remove(pod.Namespace, pod.Name)
+	must(c.pods.create(&pod))
+}
+
+// DeletePod removes a pod at once, whatever its finalizers.
+func (c *Cluster) DeletePod(namespace, name string) {
+	defer c.lock()()
+	c.pods.remove(namespace, name)
+}
+
+func finished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+func podReady(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
