@@ -1,0 +1,181 @@
+// Package advice says which commands would move a node on, so that alerts, the
+// command line and the status page all give the same answer.
+package advice
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/text"
+)
+
+// Move is a kind of command.
+type Move string
+
+// The moves.
+const (
+	Approve      Move = "approve"
+	Retry        Move = "retry"
+	Cancel       Move = "cancel"
+	Hold         Move = "hold"
+	Release      Move = "release"
+	Dismiss      Move = "dismiss"
+	Resume       Move = "resume"
+	OverrideFuse Move = "override-fuse"
+	Why          Move = "why"
+	Status       Move = "status"
+	Doctor       Move = "doctor"
+)
+
+// Command is something that a person can do about a node.
+type Command struct {
+	Move Move `json:"move"`
+	// Line can be pasted into a shell.
+	Line string `json:"line"`
+	// Effect says what running it does.
+	Effect string `json:"effect"`
+}
+
+var effects = map[Move]string{
+	Approve:      "see what the step will do, then let it run",
+	Retry:        "make another attempt",
+	Cancel:       "give up, leave the fault to a person, and lift nodemend's cordon once the node is Ready",
+	Hold:         "take the node yourself: it stays cordoned and frees its slot",
+	Release:      "verify the node and return it to service",
+	Dismiss:      "say that the fault is over, such as after a repair without a reboot",
+	Resume:       "end the policy's pause",
+	OverrideFuse: "let repairs start for an hour although the fuse is open",
+	Why:          "see the evidence and what the node waits for",
+	Status:       "see the pools, and which nodes hold their slots",
+	Doctor:       "check nodemend's access to the cluster, Redis and the cloud",
+}
+
+// movesFor puts the likeliest move first.
+var movesFor = map[api.Reason][]Move{
+	api.BelowThreshold: {Why},
+	api.ObserveMode:    {Why},
+	api.TestFault:      {Dismiss},
+	api.NoRule:         {Why, Dismiss},
+	api.AlertOnly:      {Why, Dismiss},
+	api.NeverReady:     {Why},
+	api.NotManaged:     {Why},
+	api.FaultEnded:     {Why},
+
+	api.Checking:    {Why},
+	api.Queued:      {Why},
+	api.Cordoning:   {Why},
+	api.Draining:    {Why},
+	api.Repairing:   {Why},
+	api.Verifying:   {Why},
+	api.Uncordoning: {Why},
+
+	api.ReadingUnclear:        {Why, Dismiss, Cancel},
+	api.Paused:                {Resume},
+	api.PolicyConflict:        {Doctor, Why},
+	api.NodeLeaving:           {Why, Cancel},
+	api.NodeAbsent:            {Why, Cancel},
+	api.DriverUpgrade:         {Why, Cancel},
+	api.CloudAtWork:           {Why},
+	api.QuietPeriod:           {Why, Hold},
+	api.FuseOpen:              {Status, OverrideFuse, Dismiss},
+	api.ParallelLimitReached:  {Status, Hold},
+	api.LimiterUnavailable:    {Doctor},
+	api.HyperNodeWaiting:      {Why},
+	api.HyperNodeUnfit:        {Why, Hold, Cancel},
+	api.InstanceNotRepairable: {Doctor, Hold, Cancel},
+	api.DiagnosisRunning:      {Why},
+	api.DrainBlocked:          {Why, Hold, Cancel},
+	api.DrainReleased:         {Why, Hold, Cancel},
+	api.RepairRefused:         {Doctor, Hold, Cancel},
+	api.RepairSettling:        {Why},
+	api.Held:                  {Release},
+
+	api.ApprovalRequired:    {Approve, Hold, Cancel},
+	api.DrainTimedOut:       {Why, Hold, Cancel},
+	api.ManualRepairNeeded:  {Dismiss, Hold, Cancel},
+	api.RepairUnconfirmed:   {Retry, Cancel},
+	api.FaultRecurred:       {Retry, Dismiss, Hold, Cancel},
+	api.RepairPlanFailed:    {Retry, Dismiss, Hold, Cancel},
+	api.PlanUpdateFailed:    {Doctor},
+	api.ApprovalLabelFailed: {Doctor, Cancel},
+
+	api.RepairPlanCompleted: {Why},
+}
+
+// Commands returns what would move the record's node, the likeliest first.
+// There is always at least one; where nothing is needed, it is why.
+func Commands(record *api.RepairPlan) []Command {
+	var commands []Command
+	for _, move := range moves(&record.Status) {
+		if arguments, ok := arguments(move, record); ok {
+			commands = append(commands, Command{move, "nodemend " + arguments, effects[move]})
+		}
+	}
+	if len(commands) == 0 {
+		return []Command{{Why, "nodemend why " + quote(record.Name), effects[Why]}}
+	}
+	return commands
+}
+
+func moves(status *api.RepairPlanStatus) []Move {
+	if status.OpenPlan() == nil && leftToPerson(status) {
+		return []Move{Retry, Dismiss}
+	}
+	return movesFor[status.Reason]
+}
+
+func leftToPerson(status *api.RepairPlanStatus) bool {
+	for _, fault := range status.Faults {
+		if fault.Name == status.Fault && fault.LeftToPerson && fault.State != api.Ended {
+			return true
+		}
+	}
+	return false
+}
+
+// arguments reports false for a move that has nothing to act on.
+func arguments(move Move, record *api.RepairPlan) (string, bool) {
+	node, status := quote(record.Name), &record.Status
+	switch move {
+	case Status, Doctor:
+		return string(move), true
+	case Hold:
+		return "hold " + node + " --reason investigating", true
+	case Cancel:
+		return "cancel " + node, status.OpenPlan() != nil
+	case Dismiss:
+		return "dismiss " + node + " --fault " + quote(status.Fault), status.Fault != ""
+	case Resume:
+		return "resume " + quote(policyOf(status)), policyOf(status) != ""
+	case OverrideFuse:
+		return "resume " + quote(policyOf(status)) + " --override-fuse --for 1h", policyOf(status) != ""
+	default:
+		return string(move) + " " + node, true
+	}
+}
+
+func policyOf(status *api.RepairPlanStatus) string {
+	if plan := status.OpenPlan(); plan != nil {
+		return plan.Policy
+	}
+	if len(status.Timeline) == 0 {
+		return ""
+	}
+	policy, _, _ := strings.Cut(status.Timeline[len(status.Timeline)-1].Pool, "/")
+	return policy
+}
+
+// maxNameBytes is the length of the longest Condition type.
+const maxNameBytes = 317
+
+var plainWord = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:/-]*$`)
+
+// quote makes a name one word for a shell. A fault's name can come from outside.
+func quote(name string) string {
+	name = text.Clean(name, maxNameBytes)
+	if plainWord.MatchString(name) {
+		return name
+	}
+	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+}
