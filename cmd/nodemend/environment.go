@@ -1,0 +1,37 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+func variableOf(flag string) string {
+	return "NODEMEND_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
+// applyEnvironment sets each flag that the command line left out from its
+// variable. That of a repeatable flag holds its values apart by white space.
+func applyEnvironment(flags *pflag.FlagSet, getenv func(string) string) error {
+	var failure error
+	flags.VisitAll(func(flag *pflag.Flag) {
+		// A Secret made from a file often ends in a newline.
+		value := strings.TrimSpace(getenv(variableOf(flag.Name)))
+		if _, builtIn := flag.Annotations[cobra.FlagSetByCobraAnnotation]; builtIn || flag.Changed || value == "" {
+			return
+		}
+		values := []string{value}
+		if _, repeatable := flag.Value.(pflag.SliceValue); repeatable {
+			values = strings.Fields(value)
+		}
+		for _, v := range values {
+			if err := flags.Set(flag.Name, v); err != nil && failure == nil {
+				failure = fmt.Errorf("%s is not a valid value of --%s: %w", variableOf(flag.Name), flag.Name, errors.Unwrap(err))
+			}
+		}
+	})
+	return failure
+}
