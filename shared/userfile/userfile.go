@@ -5,7 +5,6 @@ package userfile
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -93,5 +92,5 @@ func unreadable(name string, err error) error {
 	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
 		err = withPath.Err
 	}
-	return fmt.Errorf("cannot read %s: %w", name, err)
+	return Problem{File: name, Message: "cannot be read: " + err.Error()}
 }

@@ -111,6 +111,8 @@ func TestAMistakeIsPlacedAndItsValueIsNotShown(t *testing.T) {
 		`{"since": null, "since": null}`:                  "is already set on line 1",
 		"receivers:\n\t- name: SECRET":                    "line 2 is indented with a tab",
 		"receivers: []\n---\nreceivers: []":               "stdin:3: a second document",
+		"a:\u00a0b\nc: d":                                 "line 1 has a wide colon or space",
+		"```yaml\na: b\n```":                              "line 1 is a Markdown fence",
 		"# nothing":                                       "the file is empty",
 		"a: 1\nb: caf\xe9":                                "stdin:2: this line is neither UTF-8 nor UTF-16",
 		"\xff\xfea":                                       "half a character",
@@ -148,8 +150,7 @@ func TestScalarsHaveTheTypesThatKubectlGivesThem(t *testing.T) {
 func TestReadGivesEachDocumentOfAFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "all.json")
 	_, err := userfile.Read(path, nil)
-	require.ErrorIs(t, err, os.ErrNotExist)
-	require.ErrorContains(t, err, "cannot read "+path)
+	require.ErrorContains(t, err, path+": cannot be read: no such file")
 
 	require.NoError(t, os.WriteFile(path, []byte("{\"a\": {\"b\": 1}}\n{\"name\": \"x\", \"theirs\": 1}"), 0o600))
 	documents, err := userfile.Read(path, nil)

@@ -176,7 +176,15 @@ func fillScalar(v *Value, node *yaml.Node) error {
 
 var (
 	parserError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
-	oddIndent   = regexp.MustCompile(`(?m)^ *[\t\x{a0}\x{3000}][\t \x{a0}\x{3000}]*[^#\s]`)
+	// pasteMarks are what comes along from a chat or a web page, and the eye passes over.
+	pasteMarks = []struct {
+		pattern *regexp.Regexp
+		remedy  string
+	}{
+		{regexp.MustCompile(`(?m)^ *[\t\x{a0}\x{3000}][\t \x{a0}\x{3000}]*[^#\s]`), "is indented with a tab or a wide space: use plain spaces"},
+		{regexp.MustCompile(`(?m)^[ -]*\w+(:[\x{a0}\x{3000}]|\x{ff1a})`), "has a wide colon or space after the name: type them again"},
+		{regexp.MustCompile("(?m)^```"), "is a Markdown fence: remove it"},
+	}
 )
 
 func syntaxProblem(name, source string, err error) Problem {
@@ -188,8 +196,11 @@ func syntaxProblem(name, source string, err error) Problem {
 	remedy := "check the indentation, quotes and brackets on and near this line"
 	if strings.HasPrefix(problem.Message, "unknown anchor") {
 		problem.Message, remedy = "an alias has no anchor", "put a value that begins with * in quotes"
-	} else if at := oddIndent.FindStringIndex(source); at != nil {
-		remedy = "line " + strconv.Itoa(lineAt(source, at[0])) + " is indented with a tab or a wide space: use plain spaces"
+	}
+	for _, mark := range pasteMarks {
+		if at := mark.pattern.FindStringIndex(source); at != nil {
+			remedy = "line " + strconv.Itoa(lineAt(source, at[0])) + " " + mark.remedy
+		}
 	}
 	problem.Message = "not valid YAML or JSON (" + text.Clean(problem.Message, 200) + "); " + remedy
 	return problem

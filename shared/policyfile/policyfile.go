@@ -1,0 +1,121 @@
+// Package policyfile judges RepairPolicy files as the API server would, without one.
+package policyfile
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/policy"
+	"github.com/nodemend/nodemend/shared/text"
+	"github.com/nodemend/nodemend/shared/userfile"
+)
+
+const kind = "RepairPolicy"
+
+// Verdict is the judgement of one policy.
+type Verdict struct {
+	File string `json:"file"`
+	Name string `json:"name,omitempty"`
+	// Problems are why the API server would refuse the policy.
+	Problems userfile.Problems `json:"problems,omitempty"`
+	// Warnings name what it would accept, but the author can hardly have meant.
+	Warnings []string `json:"warnings,omitempty"`
+	// Policy is nil if there are problems.
+	Policy *api.RepairPolicy `json:"-"`
+}
+
+// Check judges each policy among a file's documents, also those inside a List.
+// It passes over objects of other kinds, but a file with no policy is an error.
+func Check(documents []*userfile.Value) ([]Verdict, error) {
+	var verdicts []Verdict
+	for _, object := range objects(documents) {
+		if foreign(object) {
+			continue
+		}
+		verdict := judge(object)
+		if verdict.Policy != nil && slices.ContainsFunc(verdicts, func(earlier Verdict) bool { return earlier.Name == verdict.Name }) {
+			verdict.Warnings = append(verdict.Warnings, "an earlier policy in this file has the same name, and this one would replace it")
+		}
+		verdicts = append(verdicts, verdict)
+	}
+	if len(verdicts) == 0 {
+		return nil, userfile.Problem{File: documents[0].File, Message: fmt.Sprintf("holds no %s of %s", kind, api.GroupVersion)}
+	}
+	return verdicts, nil
+}
+
+func objects(documents []*userfile.Value) []*userfile.Value {
+	var all []*userfile.Value
+	for _, document := range documents {
+		if named := document.Get("kind").Str(); named == "List" || named == kind+"List" {
+			all = append(all, objects(document.Get("items").Items())...)
+		} else {
+			all = append(all, document)
+		}
+	}
+	return all
+}
+
+// foreign reports whether the object is plainly something else, and no policy with a slip in its head.
+func foreign(object *userfile.Value) bool {
+	named := object.Get("kind").Str()
+	_, near := text.Nearest(named, []string{kind})
+	ours := strings.HasPrefix(object.Get("apiVersion").Str(), api.GroupVersion.Group+"/")
+	return named == "RepairPlan" || named != "" && !near && !ours
+}
+
+func judge(object *userfile.Value) Verdict {
+	verdict := Verdict{File: object.File, Name: text.Clean(object.Get("metadata", "name").Str(), 253)}
+	var w walker
+	w.check(object, policySchema())
+	var decoded api.RepairPolicy
+	if len(w.problems) == 0 {
+		w.decode(object, &decoded)
+	}
+	if w.problems.Err() != nil {
+		verdict.Problems = w.problems
+		return verdict
+	}
+	verdict.Policy = &decoded
+	verdict.Warnings = append(droppedSelectors(object), policy.Compile(&decoded).Warnings()...)
+	return verdict
+}
+
+// decode leaves out the status, as the API server does.
+func (w *walker) decode(object *userfile.Value, into *api.RepairPolicy) {
+	into.APIVersion, into.Kind = api.GroupVersion.String(), kind
+	metadata, spec := object.Get("metadata"), object.Get("spec")
+	if err := json.Unmarshal(metadata.JSON(), &into.ObjectMeta); err != nil {
+		w.add(metadata, "%s", text.Clean(err.Error(), 400))
+		return
+	}
+	w.checkMetadata(metadata, &into.ObjectMeta)
+	if err := json.Unmarshal(spec.JSON(), &into.Spec); err != nil {
+		w.add(spec, "nodemend could not read this: %s", text.Clean(err.Error(), 400))
+	}
+}
+
+// droppedSelectors finds selectors left empty, often by a template. The server drops them, which widens the policy.
+func droppedSelectors(object *userfile.Value) []string {
+	var warnings []string
+	var visit func(*userfile.Value)
+	visit = func(v *userfile.Value) {
+		if v.Kind == userfile.Null {
+			warnings = append(warnings, v.Path+" is empty and will be dropped, so the policy may select more nodes than meant")
+		}
+		for _, child := range v.Children {
+			if child.Key != "values" {
+				visit(child)
+			}
+		}
+	}
+	for _, field := range object.Get("spec").Children {
+		if field.Key == "nodeSelector" {
+			visit(field)
+		}
+	}
+	return warnings
+}

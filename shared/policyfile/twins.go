@@ -1,0 +1,62 @@
+package policyfile
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/nodemend/nodemend/shared/userfile"
+)
+
+// twin is a CEL rule of the CRD written in Go, which keeps a CEL interpreter out of the binary.
+type twin func(self *userfile.Value) bool
+
+var (
+	percentage   = regexp.MustCompile(`^(100|[1-9][0-9]?)%$`)
+	patternRule  = regexp.MustCompile(`^self\.matches\('([^'\\]*)'\)$`)
+	customAction = []string{"reboot", "command", "manual", "alert"}
+	families     = []string{"node", "gpu", "system"}
+)
+
+// twins go by the text of their rule, so that a rule can't change unnoticed.
+var twins = map[string]twin{
+	`type(self) == int ? self >= 1 : self.matches('^(100|[1-9][0-9]?)%$')`: func(self *userfile.Value) bool {
+		if count, whole := integer(self); whole {
+			return count >= 1
+		}
+		return percentage.MatchString(self.Text)
+	},
+	`self.action in ['reboot', 'command', 'manual', 'alert']`: func(self *userfile.Value) bool {
+		return slices.Contains(customAction, self.Get("action").Str())
+	},
+	`(self.action == 'command') == has(self.command)`: func(self *userfile.Value) bool {
+		return (self.Get("action").Str() == "command") == (self.Get("command") != nil)
+	},
+	`!(self.name in ['node', 'gpu', 'system'])`: func(self *userfile.Value) bool {
+		return !slices.Contains(families, self.Get("name").Str())
+	},
+	`!(has(self.cordon) && has(self.cordon.skip) && self.cordon.skip) || (has(self.drain) && has(self.drain.skip) && self.drain.skip)`: func(self *userfile.Value) bool {
+		return !self.Get("cordon", "skip").True() || self.Get("drain", "skip").True()
+	},
+	`!(has(self.skip) && self.skip && has(self.approval) && self.approval)`: notBoth("skip", "approval"),
+	`!(has(self.skip) && self.skip && has(self.early) && self.early)`:       notBoth("skip", "early"),
+	`(has(self.inquiring) ? self.inquiring : 'inquiring') != (has(self.approved) ? self.approved : 'approved')`: func(self *userfile.Value) bool {
+		return cmp.Or(self.Get("inquiring").Str(), "inquiring") != cmp.Or(self.Get("approved").Str(), "approved")
+	},
+	`!has(self.settle) || !self.settle.matches('^[0.msh]*$')`: func(self *userfile.Value) bool {
+		return self.Get("settle") == nil || strings.Trim(self.Get("settle").Str(), "0.msh") != ""
+	},
+}
+
+func notBoth(one, other string) twin {
+	return func(self *userfile.Value) bool { return !self.Get(one).True() || !self.Get(other).True() }
+}
+
+// twinOf returns nil for a rule that has no twin. A rule that is only a pattern is its own.
+func twinOf(rule string) twin {
+	if parts := patternRule.FindStringSubmatch(rule); parts != nil {
+		return func(self *userfile.Value) bool { return regexp.MustCompile(parts[1]).MatchString(self.Text) }
+	}
+	return twins[rule]
+}
