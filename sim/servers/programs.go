@@ -16,11 +16,14 @@ const (
 	Scheduler         Program = "kube-scheduler"
 	Kubectl           Program = "kubectl"
 	Redis             Program = "redis-server"
+	Helm              Program = "helm"
+	Promtool          Program = "promtool"
 )
 
 // source says where a program comes from when the machine does not have it.
 type source struct {
-	conda   string // conda-forge package, with its version constraint
+	conda   string   // conda-forge package, with its version constraint
+	debian  []string // for a program that conda-forge lacks: the Debian packages that have held it
 	release release
 }
 
@@ -38,18 +41,18 @@ type release struct {
 }
 
 var sources = map[Program]source{
-	APIServer:         {"kubernetes-server=1.34", kubernetes(APIServer, "linux")},
-	ControllerManager: {"kubernetes-server=1.34", kubernetes(ControllerManager, "linux")},
-	Scheduler:         {"kubernetes-server=1.34", kubernetes(Scheduler, "linux")},
-	Kubectl:           {"kubernetes-client=1.34", kubernetes(Kubectl, "linux", "darwin", "windows")},
-	Etcd: {"etcd", release{
+	APIServer:         {conda: "kubernetes-server=1.34", release: kubernetes(APIServer, "linux")},
+	ControllerManager: {conda: "kubernetes-server=1.34", release: kubernetes(ControllerManager, "linux")},
+	Scheduler:         {conda: "kubernetes-server=1.34", release: kubernetes(Scheduler, "linux")},
+	Kubectl:           {conda: "kubernetes-client=1.34", release: kubernetes(Kubectl, "linux", "darwin", "windows")},
+	Etcd: {conda: "etcd", release: release{
 		version: "3.6.5",
 		url:     "https://github.com/etcd-io/etcd/releases/download/v{version}/etcd-v{version}-{os}-{arch}.{archive}",
 		sumsURL: "https://github.com/etcd-io/etcd/releases/download/v{version}/SHA256SUMS",
 		member:  "etcd-v{version}-{os}-{arch}/etcd{exe}",
 		systems: []string{"linux", "darwin", "windows"},
 	}},
-	Redis: {"redis-server", release{
+	Redis: {conda: "redis-server", release: release{
 		version:    "7.2.11",
 		url:        "https://download.redis.io/releases/redis-{version}.tar.gz",
 		sumsURL:    "https://raw.githubusercontent.com/redis/redis-hashes/master/README",
@@ -57,6 +60,20 @@ var sources = map[Program]source{
 		makeIn:     "redis-{version}/src",
 		makeTarget: "redis-server",
 		systems:    []string{"linux", "darwin"},
+	}},
+	Helm: {conda: "kubernetes-helm", release: release{
+		version: "3.19.0",
+		url:     "https://get.helm.sh/helm-v{version}-{os}-{arch}.tar.gz",
+		sumsURL: "https://get.helm.sh/helm-v{version}-{os}-{arch}.tar.gz.sha256sum",
+		member:  "{os}-{arch}/helm{exe}",
+		systems: []string{"linux", "darwin", "windows"},
+	}},
+	Promtool: {debian: []string{"promtool", "prometheus"}, release: release{
+		version: "3.5.0",
+		url:     "https://github.com/prometheus/prometheus/releases/download/v{version}/prometheus-{version}.{os}-{arch}.tar.gz",
+		sumsURL: "https://github.com/prometheus/prometheus/releases/download/v{version}/sha256sums.txt",
+		member:  "prometheus-{version}.{os}-{arch}/promtool{exe}",
+		systems: []string{"linux", "darwin", "windows"},
 	}},
 }
 

@@ -1,5 +1,5 @@
 // Package servers finds or fetches the real programs that the lab and the tests
-// run: etcd, the Kubernetes control plane, kubectl and Redis.
+// run: etcd, the Kubernetes control plane, kubectl, Redis, Helm and promtool.
 package servers
 
 import (
@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -28,7 +29,8 @@ const (
 // Ensure returns the absolute path of each program. It takes a program from
 // PATH; else from the cache ($NODEMEND_CACHE, by default nodemend in the user's
 // cache directory); else from conda-forge, if micromamba, mamba or conda is on
-// PATH; else from its makers' release, checked against their published SHA-256.
+// PATH (or from Debian, for one that conda-forge lacks); else from its makers'
+// release, checked against their published SHA-256.
 // With $NODEMEND_OFFLINE set to anything, it fetches nothing.
 //
 // Several processes may call it at once. progress may be nil.
@@ -92,12 +94,26 @@ func (f fetcher) fetch(ctx context.Context, cache string, missing []Program) err
 		return nil
 	}
 	if tool := condaTool(); tool != "" {
-		return install(cache, func(prefix string) error { return f.fromConda(ctx, tool, prefix, missing) })
+		packaged := slices.DeleteFunc(slices.Clone(missing), func(p Program) bool { return f.sources[p].conda == "" })
+		missing = slices.DeleteFunc(missing, func(p Program) bool { return f.sources[p].conda != "" })
+		if len(packaged) > 0 {
+			if err := install(cache, func(prefix string) error { return f.fromConda(ctx, tool, prefix, packaged) }); err != nil {
+				return err
+			}
+		}
 	}
 	// One prefix each, so that a failure keeps the downloads that worked.
 	for _, p := range missing {
-		if err := install(cache, func(prefix string) error { return f.fromRelease(ctx, prefix, p) }); err != nil {
-			return fmt.Errorf("%w (with micromamba, mamba or conda on PATH, conda-forge is used instead)", err)
+		from := f.fromRelease
+		if len(f.sources[p].debian) > 0 && hasApt() {
+			from = f.fromDebian
+		}
+		err := install(cache, func(prefix string) error { return from(ctx, prefix, p) })
+		if err != nil && f.sources[p].conda != "" {
+			err = fmt.Errorf("%w (with micromamba, mamba or conda on PATH, conda-forge is used instead)", err)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
