@@ -3,7 +3,9 @@ package memcluster
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -12,26 +14,43 @@ import (
 
 // These methods are machines.Backend. They are not nodemend's requests, so they are neither recorded nor intercepted.
 
-// Snapshot returns all Nodes and pods, sorted. They are shared, and must not be changed.
-func (c *Cluster) Snapshot(context.Context) ([]*corev1.Node, []*corev1.Pod, error) {
+// Stirred names, in no order, the nodes whose Node or pods have changed since the last call.
+func (c *Cluster) Stirred(context.Context) ([]string, error) {
 	defer c.lock()()
-	return slices.Clone(c.nodes.rows), slices.Clone(c.pods.rows), nil
+	if len(c.stirred) == 0 {
+		return nil, nil
+	}
+	names := slices.Collect(maps.Keys(c.stirred))
+	c.stirred = map[string]bool{}
+	return names, nil
 }
 
-// ReadNode returns a Node that is shared, and must not be changed.
-func (c *Cluster) ReadNode(_ context.Context, name string) (*corev1.Node, error) {
+func (c *Cluster) stir(node string) { c.stirred[node], c.settled = true, false }
+
+// ReadPods returns the pods bound to a node. They are shared, and must not be changed.
+func (c *Cluster) ReadPods(node string) []*corev1.Pod {
 	defer c.lock()()
-	return c.nodes.get("", name)
+	var pods []*corev1.Pod
+	for _, pod := range c.pods.rows {
+		if pod.Spec.NodeName == node {
+			pods = append(pods, pod)
+		}
+	}
+	return pods
 }
 
-// RegisterNode creates a Node, which must heartbeat from now on.
+// ReadNode returns a Node that is shared and must not be changed, or nil.
+func (c *Cluster) ReadNode(name string) *corev1.Node {
+	defer c.lock()()
+	node, _ := c.nodes.get("", name)
+	return node
+}
+
+// RegisterNode creates a Node.
 func (c *Cluster) RegisterNode(_ context.Context, node *corev1.Node) error {
 	defer c.lock()()
-	if _, err := c.nodes.create(node); err != nil {
-		return err
-	}
-	c.heartbeats[node.Name] = c.now()
-	return nil
+	_, err := c.nodes.create(node)
+	return err
 }
 
 // UnregisterNode deletes a Node, if it exists.
@@ -40,28 +59,22 @@ func (c *Cluster) UnregisterNode(_ context.Context, name string) error {
 	return nil
 }
 
-// PostNodeStatus writes the status, if node is still current. A new reading of Ready counts as a heartbeat.
+// PostNodeStatus writes the status, if node is still current.
 func (c *Cluster) PostNodeStatus(_ context.Context, node *corev1.Node) error {
 	defer c.lock()()
-	var fresh bool
-	_, err := c.nodes.swap(node, func(stored *corev1.Node) {
-		fresh = readyCondition(node).LastHeartbeatTime.Unix() != readyCondition(stored).LastHeartbeatTime.Unix()
-		stored.Status = node.Status
-	})
-	if err == nil && fresh {
-		c.heartbeats[node.Name] = c.now()
-	}
+	_, err := c.nodes.swap(node, func(stored *corev1.Node) { stored.Status = node.Status })
 	return err
 }
 
-// RenewLease is a Node's heartbeat.
-func (c *Cluster) RenewLease(_ context.Context, node *corev1.Node) error {
+// SetHeartbeat says whether a Node's kubelet renews its Lease from now on.
+func (c *Cluster) SetHeartbeat(node string, beating bool) {
 	defer c.lock()()
-	if _, err := c.nodes.get("", node.Name); err != nil {
-		return err
+	switch {
+	case beating:
+		c.silentSince[node] = time.Time{}
+	case c.silentSince[node].IsZero():
+		c.silentSince[node], c.settled = c.now(), false
 	}
-	c.heartbeats[node.Name] = c.now()
-	return nil
 }
 
 // PostPodStatus writes the status, if pod is still current.

@@ -35,10 +35,16 @@ type Cluster struct {
 	policies    table[api.RepairPolicy, *api.RepairPolicy]
 	deployments table[appsv1.Deployment, *appsv1.Deployment]
 	budgets     table[policyv1.PodDisruptionBudget, *policyv1.PodDisruptionBudget]
-	heartbeats  map[string]time.Time
-	watches     []watch
-	requests    []Request
-	intercept   func(Request) error
+	// silentSince has an entry for each Node with a kubelet, which is zero while that heartbeats.
+	silentSince map[string]time.Time
+	// stirred holds the nodes whose Node or pods have changed since Stirred was called.
+	stirred map[string]bool
+	// settled is true while the controllers have nothing to do before due, or at all if that is zero.
+	settled   bool
+	due       time.Time
+	watches   []watch
+	requests  []Request
+	intercept func(Request) error
 }
 
 var (
@@ -51,7 +57,7 @@ func New(now func() time.Time) *Cluster {
 	if now == nil {
 		now = time.Now
 	}
-	c := &Cluster{now: now, heartbeats: map[string]time.Time{}}
+	c := &Cluster{now: now, silentSince: map[string]time.Time{}, stirred: map[string]bool{}}
 	c.nodes.init(c, corev1.Resource("nodes"), cluster.Observer.ObserveNode)
 	c.nodes.strip = cluster.StripNode
 	c.plans.init(c, api.GroupVersion.WithResource("repairplans").GroupResource(), cluster.Observer.ObservePlan)
@@ -60,6 +66,9 @@ func New(now func() time.Time) *Cluster {
 	c.events.init(c, corev1.Resource("events"), nil)
 	c.deployments.init(c, appsv1.Resource("deployments"), nil)
 	c.budgets.init(c, policyv1.Resource("poddisruptionbudgets"), nil)
+	c.nodes.changed = func(node *corev1.Node) { c.stir(node.Name) }
+	c.pods.changed = func(pod *corev1.Pod) { c.stir(pod.Spec.NodeName) }
+	c.deployments.changed = func(*appsv1.Deployment) { c.settled = false }
 	return c
 }
 

@@ -15,11 +15,15 @@ import (
 const nodeGrace = 40 * time.Second
 
 // Tick plays one round of the node lifecycle controller, the Deployment
-// controller and the scheduler. After a jump of the clock, tick the machines
-// first, or their heartbeats will seem to have stopped. A Node that never had a
-// heartbeat, such as one made by EditNode, keeps the Conditions it was given.
+// controller and the scheduler, and costs nothing when none of them has work. A
+// Node that never had a heartbeat, such as one made by EditNode, keeps the
+// Conditions it was given.
 func (c *Cluster) Tick() (changed bool) {
 	defer c.lock()()
+	if c.settled && (c.due.IsZero() || c.now().Before(c.due)) {
+		return false
+	}
+	c.settled, c.due = true, time.Time{}
 	before := c.revision
 	c.monitorNodes()
 	c.scaleDeployments()
@@ -27,16 +31,26 @@ func (c *Cluster) Tick() (changed bool) {
 	return c.revision != before
 }
 
+// Next is when a silent Node will next turn Unknown, as of the last Tick, or zero.
+func (c *Cluster) Next() time.Time {
+	defer c.lock()()
+	return c.due
+}
+
 func (c *Cluster) monitorNodes() {
 	now := c.now()
 	down := map[string]bool{}
 	for _, node := range c.nodes.rows {
-		last, beats := c.heartbeats[node.Name]
-		if !beats {
+		since, monitored := c.silentSince[node.Name]
+		if !monitored {
 			continue
 		}
-		if now.Sub(last) >= nodeGrace && readyCondition(node).Status != corev1.ConditionUnknown {
+		switch deadline := since.Add(nodeGrace); {
+		case since.IsZero(), readyCondition(node).Status == corev1.ConditionUnknown:
+		case !now.Before(deadline):
 			node = must(c.nodes.update(node, func(node *corev1.Node) { markUnknown(node, now) }))
+		case c.due.IsZero() || deadline.Before(c.due):
+			c.due = deadline
 		}
 		if readyCondition(node).Status != corev1.ConditionTrue {
 			down[node.Name] = true

@@ -97,7 +97,7 @@ func (c *Cluster) EditNode(name string, edit func(*corev1.Node)) {
 func (c *Cluster) DeleteNode(name string) {
 	defer c.lock()()
 	c.nodes.remove("", name)
-	delete(c.heartbeats, name)
+	delete(c.silentSince, name)
 	for _, pod := range slices.Clone(c.pods.rows) {
 		if pod.Spec.NodeName == name {
 			c.deletePod(pod, 0)

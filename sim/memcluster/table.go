@@ -39,6 +39,8 @@ type table[T any, P object[T]] struct {
 	// observe is nil for a kind that is not watched, and strip for one that is told in full.
 	observe func(cluster.Observer, string, *T)
 	strip   func(*T) *T
+	// changed, if set, is told of each object that is written or removed.
+	changed func(*T)
 }
 
 func (t *table[T, P]) init(c *Cluster, resource schema.GroupResource, observe func(cluster.Observer, string, *T)) {
@@ -127,14 +129,21 @@ func (t *table[T, P]) swap(read P, edit func(P)) (P, error) {
 
 func (t *table[T, P]) remove(namespace, name string) {
 	if i, found := t.search(namespace, name); found {
+		t.count(t.rows[i])
 		t.rows = slices.Delete(t.rows, i, i+1)
-		t.cluster.revision++
 		t.tellAll(name, nil)
 	}
 }
 
-func (t *table[T, P]) written(stored P) {
+func (t *table[T, P]) count(written P) {
 	t.cluster.revision++
+	if t.changed != nil {
+		t.changed(written)
+	}
+}
+
+func (t *table[T, P]) written(stored P) {
+	t.count(stored)
 	stored.SetResourceVersion(strconv.Itoa(t.cluster.revision))
 	t.tellAll(stored.GetName(), stored)
 }

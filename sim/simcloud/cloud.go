@@ -45,6 +45,8 @@ type Cloud struct {
 	intercept func(Call, Moment) bool
 
 	machines map[string]*machine
+	// stirred holds the ids of the machines that have gone down or come up since Stirred was called.
+	stirred []string
 	// doomed holds the ids on which the next work fails.
 	doomed    map[string]bool
 	events    []*event

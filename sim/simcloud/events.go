@@ -114,6 +114,7 @@ func (c *Cloud) execute(e *event) {
 		c.operate(m, duration, false)
 	case strings.HasSuffix(e.kind, ".Stop"), strings.HasSuffix(e.kind, ".Delete"):
 		m.status = statusStopped
+		c.stir(m)
 	}
 	c.after(duration, func() {
 		if e.phase.actual == cloud.Executing {

@@ -78,6 +78,7 @@ func (c *Cloud) SetStatus(id, status string) {
 	m := mustFind(c.machines, id)
 	wasRunning := m.running()
 	m.status = status
+	c.stir(m)
 	if !wasRunning && m.running() {
 		m.boots++
 	}
@@ -138,8 +139,10 @@ func (c *Cloud) Hardware(id string) Hardware {
 
 func (c *Cloud) takeDown(m *machine, duration time.Duration) {
 	m.outages++
+	c.stir(m)
 	c.after(duration, func() {
 		m.outages--
+		c.stir(m)
 		if m.running() {
 			m.boots++
 		}

@@ -1,0 +1,111 @@
+package machines
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/cloud"
+	"github.com/nodemend/nodemend/shared/faults"
+)
+
+// ailment is a fault as it really is, whatever anyone has been told.
+type ailment struct {
+	name, summary string
+	gpu           bool
+	cure          Cure
+	// script must be part of a command that is to cure it.
+	script string
+	// status and reason are the detector's words for it.
+	status corev1.ConditionStatus
+	reason string
+	// unnoticed keeps the detector silent, and forgotten does until the next boot.
+	unnoticed, forgotten bool
+	// With returnsAfter, a cure only hides the ailment until from.
+	returnsAfter *time.Duration
+	from         time.Time
+	// phase and startsIn are those of an ECS event.
+	phase    cloud.Phase
+	startsIn time.Duration
+}
+
+func newAilment(name string, options []Option) *ailment {
+	a := &ailment{name: name, summary: "a simulated fault", cure: ByReboot, status: corev1.ConditionTrue, reason: "Simulated", phase: cloud.Scheduled}
+	if d := faults.Builtin().Find(name); d != nil {
+		a.summary, a.gpu, a.script = d.Summary, d.Family == api.FamilyGPU, d.Command
+		switch d.Action {
+		case api.ActionCommand:
+			a.cure = ByCommand
+		case api.ActionManual:
+			a.cure = ByHardwareRepair
+		}
+	}
+	if name == faults.Ready {
+		a.status = corev1.ConditionUnknown
+	}
+	for _, option := range options {
+		option.apply(a)
+	}
+	return a
+}
+
+func (a *ailment) present(now time.Time) bool { return !now.Before(a.from) }
+
+// relieve applies a cure that fits, and reports whether the ailment is gone for good.
+func (a *ailment) relieve(now time.Time) bool {
+	if a.returnsAfter == nil {
+		return true
+	}
+	a.from = now.Add(*a.returnsAfter)
+	return false
+}
+
+// Option changes how a fault behaves.
+type Option interface{ apply(*ailment) }
+
+type option func(*ailment)
+
+func (o option) apply(a *ailment) { o(a) }
+
+// Cure is the least that ends a fault; each later one ends it too. As an Option
+// it replaces the one that the catalogue expects.
+type Cure int
+
+// The cures.
+const (
+	// ByCommand is the catalogue's command for the fault, or any if it has none.
+	ByCommand Cure = iota
+	ByReboot
+	// ByHardwareRepair is a redeploy, or Lingjun's repair. A deep diagnosis finds such a fault of a GPU.
+	ByHardwareRepair
+	// ByPerson is Mend. Until then the fault is there again after every boot.
+	ByPerson
+)
+
+func (c Cure) apply(a *ailment) { a.cure = c }
+
+// ByScript makes the cure a command that contains this text.
+func ByScript(script string) Option {
+	return option(func(a *ailment) { a.cure, a.script = ByCommand, script })
+}
+
+// ReturnsAfter brings the fault back that long after each cure, until Mend.
+func ReturnsAfter(wait time.Duration) Option {
+	return option(func(a *ailment) { a.returnsAfter = &wait })
+}
+
+// Unnoticed keeps the fault from the machine's own detector, for one that is reported from outside.
+func Unnoticed() Option { return option(func(a *ailment) { a.unnoticed = true }) }
+
+// Reading sets the Condition's status and reason while the fault is there. The
+// fault Ready is a dead kubelet, unless this gives it the status False.
+func Reading(status corev1.ConditionStatus, reason string) Option {
+	return option(func(a *ailment) { a.status, a.reason = status, reason })
+}
+
+// InPhase sets the first phase of an ECS event, in place of Scheduled.
+func InPhase(phase cloud.Phase) Option { return option(func(a *ailment) { a.phase = phase }) }
+
+// StartsIn sets when ECS starts a Scheduled event by itself, in place of a day.
+func StartsIn(wait time.Duration) Option { return option(func(a *ailment) { a.startsIn = wait }) }

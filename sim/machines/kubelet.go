@@ -1,0 +1,146 @@
+package machines
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodemend/nodemend/shared/cloud"
+	"github.com/nodemend/nodemend/shared/faults"
+)
+
+const gpuResource corev1.ResourceName = "nvidia.com/gpu"
+
+// sync brings the cluster up to date with one machine.
+func (f *Fleet) sync(ctx context.Context, m *machine, now time.Time) error {
+	m.catchUp(f.cloud.Hardware(m.id), now)
+	for _, a := range m.ailments {
+		f.reached(m.Name, a.from, now)
+	}
+	if m.mustLeave {
+		if err := f.backend.UnregisterNode(ctx, m.Name); err != nil {
+			return err
+		}
+		m.mustLeave = false
+	}
+	ready := m.readiness(now)
+	alive := ready.Status != corev1.ConditionUnknown
+	if m.mustJoin && alive {
+		if err := f.join(ctx, m, now); err != nil {
+			return err
+		}
+	}
+	node := f.backend.ReadNode(m.Name)
+	if node == nil {
+		return nil
+	}
+	f.backend.SetHeartbeat(m.Name, alive)
+	if !m.hardware.Running {
+		return nil
+	}
+	if err := f.postStatus(ctx, m, node, now); err != nil || !alive {
+		return err
+	}
+	return f.runPods(ctx, m, ready.Status == corev1.ConditionTrue, now)
+}
+
+// readiness is the Ready Condition that the kubelet would write, which is Unknown if it doesn't run.
+func (m *machine) readiness(now time.Time) corev1.NodeCondition {
+	if !m.hardware.Running {
+		return corev1.NodeCondition{Status: corev1.ConditionUnknown}
+	}
+	for _, a := range m.ailments {
+		if a.name == faults.Ready && a.present(now) {
+			return newCondition(faults.Ready, a.status, a.reason, a.summary, now)
+		}
+	}
+	return newCondition(faults.Ready, corev1.ConditionTrue, "KubeletReady", "kubelet is posting ready status", now)
+}
+
+// join registers the Node unless it is there. A kubelet does so only as it starts.
+func (f *Fleet) join(ctx context.Context, m *machine, now time.Time) error {
+	node := &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: m.Name, Labels: map[string]string{corev1.LabelHostname: m.Name}},
+		Spec:       corev1.NodeSpec{ProviderID: m.providerID(f.cloud.Region())},
+	}
+	if m.Pool != "" {
+		node.Labels[PoolLabel] = m.Pool
+	}
+	if m.Kind == cloud.Lingjun {
+		node.Labels[cloud.LingjunLabel] = "true"
+	}
+	maps.Copy(node.Labels, m.Labels)
+	f.describe(m, node, now)
+	if err := f.backend.RegisterNode(ctx, node); err != nil && !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	m.mustJoin = false
+	m.detector.restart()
+	return nil
+}
+
+// postStatus writes what the kubelet and the detector have to say, if anything.
+func (f *Fleet) postStatus(ctx context.Context, m *machine, read *corev1.Node, now time.Time) error {
+	node := read.DeepCopy()
+	changed := f.describe(m, node, now)
+	// What a real detector's next heartbeat would do: show that its readings outlast the node's trouble.
+	news := m.detector.read(m.ailments, faults.IsReady(node) && !faults.IsReady(read), now)
+	if !changed && len(news) == 0 {
+		return nil
+	}
+	for _, condition := range news {
+		setCondition(node, condition)
+	}
+	if err := f.backend.PostNodeStatus(ctx, node); err != nil {
+		return err
+	}
+	m.detector.wrote(news)
+	return nil
+}
+
+// describe writes the kubelet's part of the status into node, if the kubelet runs.
+func (f *Fleet) describe(m *machine, node *corev1.Node, now time.Time) (changed bool) {
+	ready, status := m.readiness(now), &node.Status
+	if ready.Status == corev1.ConditionUnknown {
+		return false
+	}
+	if shown := faults.Condition(node, faults.Ready); shown == nil || shown.Status != ready.Status || status.NodeInfo.BootID != m.bootID() {
+		changed = true
+		status.NodeInfo.BootID, status.NodeInfo.KubeletVersion = m.bootID(), "v1.34.0-simulated"
+		setCondition(node, ready)
+		for _, pressure := range []corev1.NodeConditionType{corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure} {
+			// The node lifecycle controller adds these, as Unknown, when a kubelet falls silent.
+			if faults.Condition(node, string(pressure)) != nil {
+				setCondition(node, newCondition(string(pressure), corev1.ConditionFalse, "KubeletHasEnough", "", now))
+			}
+		}
+	}
+	present, allocatable := m.GPUs-len(m.lostGPUs), 0
+	if f.reached(m.Name, m.bootedAt.Add(f.options.GPUStart), now) {
+		allocatable = present
+	}
+	if status.Capacity == nil || gpusIn(status.Capacity) != present || gpusIn(status.Allocatable) != allocatable {
+		changed = true
+		status.Capacity, status.Allocatable = m.resources(present), m.resources(allocatable)
+	}
+	return changed
+}
+
+func gpusIn(list corev1.ResourceList) int {
+	return int(list.Name(gpuResource, resource.DecimalSI).Value())
+}
+
+func (m *machine) resources(gpus int) corev1.ResourceList {
+	list := corev1.ResourceList{
+		corev1.ResourceCPU: resource.MustParse("64"), corev1.ResourceMemory: resource.MustParse("512Gi"), corev1.ResourcePods: resource.MustParse("110"),
+	}
+	if m.GPUs > 0 {
+		list[gpuResource] = *resource.NewQuantity(int64(gpus), resource.DecimalSI)
+	}
+	return list
+}

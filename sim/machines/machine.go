@@ -1,0 +1,158 @@
+package machines
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodemend/nodemend/shared/cloud"
+	"github.com/nodemend/nodemend/sim/simcloud"
+)
+
+// PoolLabel holds a node's Spec.Pool. It is the label by which a policy divides nodes by default.
+const PoolLabel = "node.alibabacloud.com/nodepool-id"
+
+// Spec describes a machine and its Node.
+type Spec struct {
+	Name string
+	// Kind is ECS if empty.
+	Kind             cloud.Kind
+	Pool             string
+	Labels           map[string]string
+	GPUs, LocalDisks int
+}
+
+type machine struct {
+	Spec
+	// serial numbers machines, also those that have had the same name.
+	serial        int
+	id, hyperNode string
+	hardware      simcloud.Hardware
+	bootedAt      time.Time
+	ailments      []*ailment
+	// lostGPUs holds the cure of each GPU that is missing.
+	lostGPUs []Cure
+
+	// mustLeave and mustJoin are the kubelet's errands, and away keeps a boot from rejoining.
+	mustLeave, mustJoin, away bool
+	// starting holds when the kubelet first saw each pod that isn't Ready.
+	starting map[types.UID]time.Time
+	detector detector
+}
+
+// Add adds running machines.
+func (f *Fleet) Add(specs ...Spec) {
+	defer f.lock()()
+	for _, spec := range specs {
+		f.add(spec)
+	}
+}
+
+// AddHyperNode adds Lingjun machines that the cloud repairs together, under that id.
+func (f *Fleet) AddHyperNode(id string, members ...Spec) {
+	defer f.lock()()
+	ids := make([]string, len(members))
+	for i, spec := range members {
+		spec.Kind = cloud.Lingjun
+		m := f.add(spec)
+		m.hyperNode, ids[i] = id, m.id
+	}
+	f.cloud.AddHyperNode(id, ids...)
+}
+
+func (f *Fleet) add(spec Spec) *machine {
+	if spec.Name == "" || f.byName[spec.Name] != nil {
+		panic(fmt.Sprintf("machines: the name %q is empty or taken", spec.Name))
+	}
+	spec.Kind = cmp.Or(spec.Kind, cloud.ECS)
+	f.serial++
+	m := &machine{Spec: spec, serial: f.serial, mustJoin: true, hardware: simcloud.Hardware{Running: true}}
+	// The cloud also powers a machine of another kind, under an id that no Node gives away.
+	prefix := map[cloud.Kind]string{cloud.ECS: "i", cloud.Lingjun: "e01", cloud.Other: "metal"}[spec.Kind]
+	m.id = fmt.Sprintf("%s-sim%05d", prefix, m.serial)
+	if spec.Kind == cloud.Lingjun {
+		f.cloud.AddLingjunNode(m.id)
+	} else {
+		f.cloud.AddInstance(simcloud.Instance{ID: m.id, GPUs: spec.GPUs, LocalDisks: spec.LocalDisks})
+	}
+	f.cloud.SetGuest(m.id, f.guest(m))
+	f.byName[m.Name], f.byID[m.id] = m, m
+	f.wake(m.Name)
+	return m
+}
+
+// Reboot restarts a machine from within, as an administrator might. The cloud's API doesn't notice.
+func (f *Fleet) Reboot(node string) {
+	f.change(node, func(m *machine) { f.cloud.Restart(m.id) })
+}
+
+// LoseGPU takes one GPU from a machine until the cure, with no word from its detector.
+func (f *Fleet) LoseGPU(node string, cure Cure) {
+	f.change(node, func(m *machine) {
+		if len(m.lostGPUs) == m.GPUs {
+			panic(fmt.Sprintf("machines: %s has no GPU to lose", node))
+		}
+		m.lostGPUs = append(m.lostGPUs, cure)
+	})
+}
+
+// Leave deletes a machine's Node, and keeps the machine out of the cluster until Rejoin.
+func (f *Fleet) Leave(node string) {
+	f.change(node, func(m *machine) { m.mustLeave, m.mustJoin, m.away = true, false, true })
+}
+
+// Rejoin deletes a machine's Node if it has one, and registers a new one as soon as the machine runs.
+func (f *Fleet) Rejoin(node string) {
+	f.change(node, func(m *machine) { m.mustLeave, m.mustJoin, m.away = true, true, false })
+}
+
+// Replace stops a machine, and puts a healthy one with a new Node under its name. That one is in no hypernode.
+func (f *Fleet) Replace(node string) {
+	f.change(node, func(old *machine) {
+		f.cloud.SetStatus(old.id, "Stopped")
+		delete(f.byName, node)
+		delete(f.byID, old.id)
+		f.add(old.Spec).mustLeave = true
+	})
+}
+
+// catchUp applies what the cloud and the clock have done to the machine.
+func (m *machine) catchUp(hardware simcloud.Hardware, now time.Time) {
+	if hardware.Replacements != m.hardware.Replacements {
+		m.treat(ByHardwareRepair, now)
+	}
+	if hardware.Boots != m.hardware.Boots {
+		m.treat(ByReboot, now)
+		m.bootedAt, m.starting = now, nil
+		m.mustJoin = !m.away
+		m.detector.restart()
+		for _, a := range m.ailments {
+			a.forgotten = false
+		}
+	}
+	m.hardware = hardware
+}
+
+// treat ends all that the cure, or a lesser one, ends.
+func (m *machine) treat(cure Cure, now time.Time) {
+	m.lostGPUs = slices.DeleteFunc(m.lostGPUs, func(needed Cure) bool { return needed <= cure })
+	m.ailments = slices.DeleteFunc(m.ailments, func(a *ailment) bool { return a.cure <= cure && a.relieve(now) })
+}
+
+func (m *machine) bootID() string {
+	return fmt.Sprintf("b0070000-0000-4000-8000-%06d%06d", m.serial, m.hardware.Boots)
+}
+
+func (m *machine) providerID(region string) string {
+	switch m.Kind {
+	case cloud.ECS:
+		return region + "." + m.id
+	case cloud.Lingjun:
+		return m.id
+	default:
+		return "metal://" + m.Name
+	}
+}
