@@ -28,6 +28,10 @@ var (
 	ErrUnsupported = errors.New("not supported")
 )
 
+// ErrNotListed is an instance that ECS left out of its answer. That proves
+// nothing, since a missing permission looks the same.
+var ErrNotListed = errors.New("not listed")
+
 const maxMessageBytes = 300
 
 // Error is a failed call. Its text is fit for a Kubernetes Event or an alert.

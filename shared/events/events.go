@@ -49,9 +49,6 @@ const (
 	Notification Type = "io.nodemend.notification"
 )
 
-// ECSPrefix begins the types of the ECS events that EventBridge sends.
-const ECSPrefix = "ecs:"
-
 // Routed returns the types that nodemend sends to the broker.
 func Routed() []Type {
 	return []Type{

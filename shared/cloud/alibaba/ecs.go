@@ -75,7 +75,7 @@ func (c *Client) Instance(ctx context.Context, machine cloud.Machine) (cloud.Ins
 		return instance, nil
 	}
 	return cloud.Instance{}, &cloud.Error{
-		Operation: operation, Code: "InstanceNotListed", Effect: cloud.Unknown,
+		Operation: operation, Code: "InstanceNotListed", Effect: cloud.Unknown, Cause: cloud.ErrNotListed,
 		Message: cloud.Clip(fmt.Sprintf("%s is not listed in %s: it may be gone or in another region, "+
 			"or the credentials are not permitted to see it", machine.ID, region)),
 	}
