@@ -57,7 +57,7 @@ func (f fetcher) ensure(ctx context.Context, programs []Program) (map[Program]st
 		}
 	}
 	// A machine with no cache directory is fine if it has everything on PATH.
-	cache, err := cacheDir()
+	cache, err := CacheDir()
 	paths, missing := find(cache, programs)
 	if len(missing) == 0 {
 		return paths, nil
@@ -139,7 +139,8 @@ func install(cache string, fill func(prefix string) error) error {
 	}
 }
 
-func cacheDir() (string, error) {
+// CacheDir is where nodemend keeps what it fetches. It may not exist yet.
+func CacheDir() (string, error) {
 	if dir := os.Getenv(cacheEnv); dir != "" {
 		return filepath.Abs(dir)
 	}
