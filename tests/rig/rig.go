@@ -1,0 +1,108 @@
+// Package rig gives a test the whole product: the nodemend binary, a real control
+// plane and Redis, simulated machines and cloud, and a webhook. A Rig takes some
+// seconds to set up, so make one in a package, and give each case its own Pool.
+package rig
+
+import (
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/nodemend/nodemend/sim/controlplane"
+	"github.com/nodemend/nodemend/sim/lab"
+	"github.com/nodemend/nodemend/sim/servers"
+	"github.com/nodemend/nodemend/sim/simcloud"
+	"github.com/nodemend/nodemend/sim/testbed"
+	"github.com/nodemend/nodemend/sim/webhook"
+)
+
+const (
+	// Token is the push token of every process that a Rig starts.
+	Token = "the-rig-s-own-push-token"
+	// Patience is how long anything is waited for, and Glance how often it is looked at.
+	Patience = 90 * time.Second
+	Glance   = 50 * time.Millisecond
+)
+
+// Rig is a lab with all else that nodemend needs. It runs no nodemend until asked.
+type Rig struct {
+	*lab.Lab
+	Redis      *controlplane.Redis
+	Binary     string
+	Webhook    webhook.Receiver
+	WebhookURL string
+
+	seen *witness
+	// hooks holds a CallHook by the id of a machine or hypernode.
+	hooks sync.Map
+}
+
+// New sets a Rig up until the test ends.
+func New(t *testing.T) *Rig {
+	t.Helper()
+	testbed.Require(t, append(controlplane.Programs(), servers.Redis)...)
+	r := &Rig{Binary: Install(t), Redis: testbed.Redis(t), seen: newWitness()}
+	var err error
+	r.Lab, err = lab.Start(t.Context(), testbed.Plane(t), lab.Options{
+		// Conditions have whole seconds, so a boot takes more than one.
+		Cloud:   simcloud.Options{RebootTime: 2 * time.Second, RepairTime: 3 * time.Second},
+		Trouble: func(err error) { t.Log("machines:", err) },
+	})
+	require.NoError(t, err)
+	t.Cleanup(r.Stop)
+	r.Cloud.Intercept(r.intercept)
+	require.NoError(t, r.Client.Watch(t.Context(), r.seen))
+	receiver := httptest.NewServer(&r.Webhook)
+	t.Cleanup(receiver.Close)
+	r.WebhookURL = receiver.URL
+	return r
+}
+
+// Install builds nodemend as a user would, and returns its path.
+func Install(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	install := exec.CommandContext(t.Context(), "go", "install", "github.com/nodemend/nodemend/cmd/nodemend")
+	install.Env = append(os.Environ(), "GOBIN="+dir)
+	output, err := install.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	return filepath.Join(dir, "nodemend")
+}
+
+// CallHook sees a mutating call to the cloud before and after its effect, as simcloud.Cloud.Intercept describes.
+type CallHook func(simcloud.Call, simcloud.Moment) (drop bool)
+
+// OnCall sets the hook for the calls about one machine or hypernode, by its id in the cloud.
+func (r *Rig) OnCall(target string, hook CallHook) { r.hooks.Store(target, hook) }
+
+func (r *Rig) intercept(call simcloud.Call, moment simcloud.Moment) bool {
+	hook, found := r.hooks.Load(call.Target)
+	return found && call.Mutating && hook.(CallHook)(call, moment)
+}
+
+// Changes lists the mutating calls that took effect on a machine or hypernode, oldest first.
+func (r *Rig) Changes(target string) []string {
+	var actions []string
+	for _, call := range r.Cloud.Calls() {
+		if call.Mutating && call.Performed && call.Target == target {
+			actions = append(actions, call.Action)
+		}
+	}
+	return actions
+}
+
+// Kubectl runs kubectl as an administrator, and returns its output.
+func (r *Rig) Kubectl(t *testing.T, args ...string) string {
+	t.Helper()
+	kubectl := exec.CommandContext(t.Context(), r.Plane.Kubectl, args...)
+	kubectl.Env = []string{"KUBECONFIG=" + r.Plane.Kubeconfig, "HOME=" + r.Dir()}
+	output, err := kubectl.CombinedOutput()
+	require.NoError(t, err, "kubectl %v: %s", args, output)
+	return string(output)
+}
