@@ -1,0 +1,57 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nodemend/nodemend/shared/ackimport"
+	"github.com/nodemend/nodemend/shared/userfile"
+)
+
+func init() { register(groupSetUp, importCommand) }
+
+func importCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{Use: "import", Short: "Turn another healer's policy into a RepairPolicy"}
+	cmd.AddCommand(&cobra.Command{
+		Use:   "ack FILE...",
+		Short: "Import an ACK auto-repair policy",
+		Long: `Print RepairPolicies that behave as ACK's auto-repair policies do, in Observe mode.
+Standard error says where nodemend will differ.
+
+The files hold policies, and node pools if you have them, as ACK's API or
+"terraform show -json" gives them. Each may be up to 1 MiB; - is standard input.`,
+		Example: fmt.Sprintf(`  %[1]s import ack policy.json pool.json > policy.yaml
+  terraform show -json | %[1]s import ack - > policy.yaml`, a.name),
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			result, err := importACK(cmd, paths)
+			if problems, ok := errors.AsType[userfile.Problems](err); ok {
+				fmt.Fprintln(cmd.ErrOrStderr(), problems)
+				return exitFailure
+			}
+			if err != nil {
+				return err
+			}
+			for _, note := range result.Notes {
+				fmt.Fprintln(cmd.ErrOrStderr(), "note:", note)
+			}
+			_, err = cmd.OutOrStdout().Write(result.YAML)
+			return err
+		},
+	})
+	return cmd
+}
+
+func importACK(cmd *cobra.Command, paths []string) (ackimport.Result, error) {
+	var documents []*userfile.Value
+	for _, path := range paths {
+		read, err := userfile.Read(path, cmd.InOrStdin())
+		if err != nil {
+			return ackimport.Result{}, err
+		}
+		documents = append(documents, read...)
+	}
+	return ackimport.Convert(documents)
+}

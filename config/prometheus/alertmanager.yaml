@@ -1,0 +1,23 @@
+# An Alertmanager route to nodemend. Merge the child route and its receiver into your own file.
+route:
+  receiver: people
+  routes:
+    - matchers: ['alertname="GPUXid"']
+      receiver: nodemend
+      continue: true
+      # All alerts for one fault on one node must arrive together.
+      group_by: [node, fault]
+      group_wait: 5s
+      repeat_interval: 15m
+
+receivers:
+  - name: people
+  - name: nodemend
+    webhook_configs:
+      - url: http://nodemend.example:8080/push/alertmanager
+        # A resolved alert ends the fault. This one also resolves when a later Xid
+        # overwrites the gauge or the exporter stops, while the GPU is still broken.
+        send_resolved: false
+        http_config:
+          authorization:
+            credentials_file: /etc/alertmanager/secrets/nodemend/push-token
