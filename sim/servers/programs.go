@@ -16,13 +16,14 @@ const (
 	Scheduler         Program = "kube-scheduler"
 	Kubectl           Program = "kubectl"
 	Redis             Program = "redis-server"
+	Alertmanager      Program = "alertmanager"
 	Helm              Program = "helm"
 	Promtool          Program = "promtool"
 )
 
 // source says where a program comes from when the machine does not have it.
 type source struct {
-	conda   string   // conda-forge package, with its version constraint
+	conda   string   // conda-forge package, with its version constraint; empty if there is none
 	debian  []string // for a program that conda-forge lacks: the Debian packages that have held it
 	release release
 }
@@ -61,6 +62,14 @@ var sources = map[Program]source{
 		makeTarget: "redis-server",
 		systems:    []string{"linux", "darwin"},
 	}},
+	// Debian's build reads templates from /usr/share, so it serves only once installed.
+	Alertmanager: {release: release{
+		version: "0.28.1",
+		url:     "https://github.com/prometheus/alertmanager/releases/download/v{version}/alertmanager-{version}.{os}-{arch}.tar.gz",
+		sumsURL: "https://github.com/prometheus/alertmanager/releases/download/v{version}/sha256sums.txt",
+		member:  "alertmanager-{version}.{os}-{arch}/alertmanager{exe}",
+		systems: []string{"linux", "darwin", "windows"},
+	}},
 	Helm: {conda: "kubernetes-helm", release: release{
 		version: "3.19.0",
 		url:     "https://get.helm.sh/helm-v{version}-{os}-{arch}.tar.gz",
@@ -75,6 +84,14 @@ var sources = map[Program]source{
 		member:  "prometheus-{version}.{os}-{arch}/promtool{exe}",
 		systems: []string{"linux", "darwin", "windows"},
 	}},
+}
+
+// names are what the program may be called on PATH.
+func (p Program) names() []string {
+	if p == Alertmanager {
+		return []string{string(p), "prometheus-alertmanager"} // Debian's name
+	}
+	return []string{string(p)}
 }
 
 func kubernetes(p Program, systems ...string) release {

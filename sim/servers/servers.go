@@ -102,7 +102,8 @@ func (f fetcher) fetch(ctx context.Context, cache string, missing []Program) err
 			}
 		}
 	}
-	// One prefix each, so that a failure keeps the downloads that worked.
+	// One prefix each, so that a failure costs none of the others.
+	var failures []error
 	for _, p := range missing {
 		from := f.fromRelease
 		if len(f.sources[p].debian) > 0 && hasApt() {
@@ -112,11 +113,9 @@ func (f fetcher) fetch(ctx context.Context, cache string, missing []Program) err
 		if err != nil && f.sources[p].conda != "" {
 			err = fmt.Errorf("%w (with micromamba, mamba or conda on PATH, conda-forge is used instead)", err)
 		}
-		if err != nil {
-			return err
-		}
+		failures = append(failures, err)
 	}
-	return nil
+	return errors.Join(failures...)
 }
 
 // install has fill create a prefix out of sight, then publishes it. The caller
@@ -174,8 +173,10 @@ func find(cache string, programs []Program) (paths map[Program]string, missing [
 
 func findIn(dirs []string, p Program) (string, bool) {
 	for _, dir := range dirs {
-		if path, err := exec.LookPath(filepath.Join(dir, string(p))); err == nil && filepath.IsAbs(path) {
-			return path, true
+		for _, name := range p.names() {
+			if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(path) {
+				return path, true
+			}
 		}
 	}
 	return "", false

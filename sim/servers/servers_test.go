@@ -63,6 +63,14 @@ func TestPathComesBeforeTheCache(t *testing.T) {
 	assert.Equal(t, want, got)
 }
 
+func TestAlertmanagerIsFoundUnderDebiansName(t *testing.T) {
+	f, bin, _ := isolate(t)
+	want := script(t, filepath.Join(bin, "prometheus-alertmanager"), "")
+	got, err := f.ensure(t.Context(), []Program{Alertmanager})
+	require.NoError(t, err)
+	assert.Equal(t, want, got[Alertmanager])
+}
+
 func TestCondaInstallsOnlyWhatIsMissing(t *testing.T) {
 	f, bin, cache := isolate(t)
 	etcd := script(t, filepath.Join(cache, "servers/bin/etcd"), "")
@@ -122,7 +130,7 @@ func TestOfflineFetchesNothing(t *testing.T) {
 func TestUnknownProgram(t *testing.T) {
 	f, _, _ := isolate(t)
 	_, err := f.ensure(t.Context(), []Program{"etdc"})
-	assert.ErrorContains(t, err, `unknown program "etdc"; the known ones are etcd,`)
+	assert.ErrorContains(t, err, `unknown program "etdc"; the known ones are alertmanager, etcd,`)
 }
 
 func TestWaitingForTheLockCanBeCancelled(t *testing.T) {

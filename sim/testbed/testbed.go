@@ -37,6 +37,18 @@ func Redis(t testing.TB) *controlplane.Redis {
 	return redis
 }
 
+// Alertmanager starts an Alertmanager with that configuration.
+func Alertmanager(t testing.TB, config string) *controlplane.Alertmanager {
+	t.Helper()
+	Require(t, servers.Alertmanager)
+	alertmanager, err := controlplane.StartAlertmanager(t.Context(), t.TempDir(), config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(alertmanager.Stop)
+	return alertmanager
+}
+
 // Require returns the paths of programs, for a test that starts them itself.
 func Require(t testing.TB, programs ...servers.Program) map[servers.Program]string {
 	t.Helper()
