@@ -37,10 +37,14 @@ func (r *Rig) Command(t *testing.T, args ...string) *exec.Cmd {
 // Run starts `nodemend run` with the rig's Redis, token and webhook. The flags given come last, and so win.
 func (r *Rig) Run(t *testing.T, flags ...string) *Process {
 	t.Helper()
-	return Serve(t, r.Command(t, append([]string{
+	return Serve(t, r.runCommand(t, flags...))
+}
+
+func (r *Rig) runCommand(t *testing.T, flags ...string) *exec.Cmd {
+	return r.Command(t, append([]string{
 		"run", "--listen=127.0.0.1:0", "--redis=" + r.Redis.URL, "--push-token=" + Token,
 		"--notify=webhook=" + r.WebhookURL, "--poll-interval=1s",
-	}, flags...)...))
+	}, flags...)...)
 }
 
 // Serve starts a command that listens, and returns once it has logged where.
