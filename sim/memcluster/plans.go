@@ -65,3 +65,10 @@ func (c *Cluster) DeletePlan(ctx context.Context, plan *api.RepairPlan) error {
 	c.plans.remove("", plan.Name)
 	return nil
 }
+
+// ReadPlan returns a record that is shared and must not be changed, or nil. It is no request.
+func (c *Cluster) ReadPlan(node string) *api.RepairPlan {
+	defer c.lock()()
+	plan, _ := c.plans.get("", node)
+	return plan
+}

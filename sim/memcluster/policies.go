@@ -67,3 +67,10 @@ func (c *Cluster) DeletePolicy(name string) {
 	defer c.lock()()
 	c.policies.remove("", name)
 }
+
+// ReadPolicy returns a policy that is shared and must not be changed, or nil. It is no request.
+func (c *Cluster) ReadPolicy(name string) *api.RepairPolicy {
+	defer c.lock()()
+	policy, _ := c.policies.get("", name)
+	return policy
+}

@@ -54,3 +54,15 @@ func (c *Cloud) State(id string) cloud.OperatingState {
 	defer c.enter()()
 	return mustFind(c.units, id).state.actual
 }
+
+// Changes lists the mutating calls that took effect on a machine or hypernode, oldest first.
+func (c *Cloud) Changes(target string) []string {
+	defer c.enter()()
+	var actions []string
+	for _, call := range c.calls {
+		if call.Mutating && call.Performed && call.Target == target {
+			actions = append(actions, call.Action)
+		}
+	}
+	return actions
+}

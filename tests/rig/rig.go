@@ -86,16 +86,8 @@ func (r *Rig) intercept(call simcloud.Call, moment simcloud.Moment) bool {
 	return found && call.Mutating && hook.(CallHook)(call, moment)
 }
 
-// Changes lists the mutating calls that took effect on a machine or hypernode, oldest first.
-func (r *Rig) Changes(target string) []string {
-	var actions []string
-	for _, call := range r.Cloud.Calls() {
-		if call.Mutating && call.Performed && call.Target == target {
-			actions = append(actions, call.Action)
-		}
-	}
-	return actions
-}
+// Changes lists the mutating calls that took effect on the machine that is behind a node, oldest first.
+func (r *Rig) Changes(node string) []string { return r.Cloud.Changes(r.Fleet.ID(node)) }
 
 // Kubectl runs kubectl as an administrator, and returns its output.
 func (r *Rig) Kubectl(t *testing.T, args ...string) string {
