@@ -167,9 +167,9 @@ spec:
                   this are faulty: a count or a percentage. Default: none.'
                 x-kubernetes-int-or-string: true
                 x-kubernetes-validations:
-                - message: must be a count of at least 1 (unquoted) or a percentage
+                - message: must be a count from 1 to 100000 (unquoted) or a percentage
                     from 1% to 100%
-                  rule: 'type(self) == int ? self >= 1 : self.matches(''^(100|[1-9][0-9]?)%$'')'
+                  rule: 'type(self) == int ? self >= 1 && self <= 100000 : self.matches(''^(100|[1-9][0-9]?)%$'')'
               fuseCooldown:
                 description: 'FuseCooldown is how long a pool must stay within the
                   fuse before it closes. Default: 5m.'
@@ -190,9 +190,9 @@ spec:
                   at once: a count or a percentage. Default: 1.'
                 x-kubernetes-int-or-string: true
                 x-kubernetes-validations:
-                - message: must be a count of at least 1 (unquoted) or a percentage
+                - message: must be a count from 1 to 100000 (unquoted) or a percentage
                     from 1% to 100%
-                  rule: 'type(self) == int ? self >= 1 : self.matches(''^(100|[1-9][0-9]?)%$'')'
+                  rule: 'type(self) == int ? self >= 1 && self <= 100000 : self.matches(''^(100|[1-9][0-9]?)%$'')'
               mode:
                 description: Mode is Enforce to repair, or Observe to record what
                   would be done.

@@ -72,10 +72,10 @@ type RepairPolicySpec struct {
 	// +kubebuilder:validation:MaxLength=317
 	PoolLabel string `json:"poolLabel,omitempty"`
 	// MaxParallel is how many nodes of a pool are repaired at once: a count or a percentage. Default: 1.
-	// +kubebuilder:validation:XValidation:rule=`type(self) == int ? self >= 1 : self.matches('^(100|[1-9][0-9]?)%$')`,message="must be a count of at least 1 (unquoted) or a percentage from 1% to 100%"
+	// +kubebuilder:validation:XValidation:rule=`type(self) == int ? self >= 1 && self <= 100000 : self.matches('^(100|[1-9][0-9]?)%$')`,message="must be a count from 1 to 100000 (unquoted) or a percentage from 1% to 100%"
 	MaxParallel *intstr.IntOrString `json:"maxParallel,omitempty"`
 	// Fuse stops new repairs in a pool while more nodes than this are faulty: a count or a percentage. Default: none.
-	// +kubebuilder:validation:XValidation:rule=`type(self) == int ? self >= 1 : self.matches('^(100|[1-9][0-9]?)%$')`,message="must be a count of at least 1 (unquoted) or a percentage from 1% to 100%"
+	// +kubebuilder:validation:XValidation:rule=`type(self) == int ? self >= 1 && self <= 100000 : self.matches('^(100|[1-9][0-9]?)%$')`,message="must be a count from 1 to 100000 (unquoted) or a percentage from 1% to 100%"
 	Fuse *intstr.IntOrString `json:"fuse,omitempty"`
 	// FuseCooldown is how long a pool must stay within the fuse before it closes. Default: 5m.
 	FuseCooldown Duration `json:"fuseCooldown,omitempty"`

@@ -21,7 +21,8 @@ func Mirror(node *corev1.Node, status *api.RepairPlanStatus, mayRaise bool, now 
 	after := map[string]marks.Raised{}
 	for _, f := range slices.Backward(status.Faults) {
 		_, taken := after[f.Name]
-		if taken || f.State == api.Ended || f.Test || f.Source == api.FromCondition || f.Source == api.FromRequest {
+		unheard := f.Event != nil && f.Event.Phase == ""
+		if taken || unheard || f.State == api.Ended || f.Test || f.Source == api.FromCondition || f.Source == api.FromRequest {
 			continue
 		}
 		raised := marks.Raised{Source: f.Source, BootID: f.BootID, EventID: f.EventID(), Reason: conditionReason(&f), Changed: f.Since.Unix()}

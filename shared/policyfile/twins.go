@@ -21,9 +21,9 @@ var (
 
 // twins go by the text of their rule, so that a rule can't change unnoticed.
 var twins = map[string]twin{
-	`type(self) == int ? self >= 1 : self.matches('^(100|[1-9][0-9]?)%$')`: func(self *userfile.Value) bool {
+	`type(self) == int ? self >= 1 && self <= 100000 : self.matches('^(100|[1-9][0-9]?)%$')`: func(self *userfile.Value) bool {
 		if count, whole := integer(self); whole {
-			return count >= 1
+			return count >= 1 && count <= 100000
 		}
 		return percentage.MatchString(self.Text)
 	},

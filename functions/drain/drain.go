@@ -1,0 +1,72 @@
+// Package drain empties a node, by eviction alone.
+package drain
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/events"
+	"github.com/nodemend/nodemend/shared/pods"
+	"github.com/nodemend/nodemend/shared/step"
+	"github.com/nodemend/nodemend/shared/text"
+)
+
+// New returns the function.
+func New(env step.Env) events.Handler { return env.Handler(step.When(api.StepDrain, drain)) }
+
+func drain(ctx context.Context, p *step.Pass) error {
+	running, err := p.Env.Cluster.Pods(ctx, p.Name)
+	if err != nil {
+		return err
+	}
+	progress := &p.Plan().Drain
+	left := pods.Sort(running, p.Node, progress, p.Now)
+	if left.Remaining() == 0 {
+		p.Drained(left)
+		return nil
+	}
+	if len(left.Evict) > 0 {
+		if err := p.Commit(ctx); err != nil {
+			return err
+		}
+	}
+	p.StartDrain()
+	var refused []api.Blocker
+	leaving := left.Terminating
+	for _, pod := range left.Evict {
+		switch err := p.Env.Cluster.Evict(ctx, pod); {
+		case err == nil, apierrors.IsNotFound(err), apierrors.IsConflict(err):
+			// A conflict is another pod under the same name, which the next pass sees.
+			pods.NoteEvicted(pod, left.Evict, progress)
+			leaving = append(leaving, pod)
+		case ctx.Err() != nil:
+			return err
+		default:
+			refused = append(refused, api.Blocker{Pod: pods.Name(pod), Why: refusal(err)})
+		}
+	}
+	p.Draining(refused, terminating(leaving))
+	return nil
+}
+
+func refusal(err error) string {
+	if cause, found := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause); found {
+		return text.Clean(cause.Message, 200)
+	}
+	return text.Clean("eviction failed: "+err.Error(), 200)
+}
+
+func terminating(leaving []*corev1.Pod) []api.Blocker {
+	blockers := make([]api.Blocker, len(leaving))
+	for i, pod := range leaving {
+		blockers[i] = api.Blocker{Pod: pods.Name(pod), Why: "terminating; of " + pods.Owner(pod)}
+	}
+	slices.SortFunc(blockers, func(a, b api.Blocker) int { return strings.Compare(a.Pod, b.Pod) })
+	return blockers
+}

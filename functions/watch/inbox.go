@@ -1,0 +1,114 @@
+package watch
+
+import (
+	"sync"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/decide"
+	"github.com/nodemend/nodemend/shared/events"
+)
+
+// inbox takes news from any goroutine without blocking, and keeps only the latest of each object.
+type inbox struct {
+	lock *sync.Mutex
+	news *news
+	// bell rings when there is news.
+	bell chan struct{}
+}
+
+type news struct {
+	nodes    map[string]*corev1.Node
+	records  map[string]*api.RepairPlan
+	policies map[string]*api.RepairPolicy
+	done     []delivery
+	any      bool
+}
+
+type delivery struct {
+	kind    events.Type
+	subject string
+	err     error
+}
+
+func newNews() news {
+	return news{nodes: map[string]*corev1.Node{}, records: map[string]*api.RepairPlan{}, policies: map[string]*api.RepairPolicy{}}
+}
+
+func newInbox() inbox {
+	return inbox{lock: new(sync.Mutex), news: new(newNews()), bell: make(chan struct{}, 1)}
+}
+
+func (i inbox) put(add func(*news)) {
+	i.lock.Lock()
+	add(i.news)
+	i.news.any = true
+	i.lock.Unlock()
+	select {
+	case i.bell <- struct{}{}:
+	default:
+	}
+}
+
+func (i inbox) take() news {
+	i.lock.Lock()
+	defer i.lock.Unlock()
+	if !i.news.any {
+		return news{}
+	}
+	taken := *i.news
+	*i.news = newNews()
+	return taken
+}
+
+func (i inbox) waiting() bool {
+	i.lock.Lock()
+	defer i.lock.Unlock()
+	return i.news.any
+}
+
+// ObserveNode is part of cluster.Observer.
+func (i inbox) ObserveNode(name string, node *corev1.Node) {
+	i.put(func(n *news) { n.nodes[name] = node })
+}
+
+// ObservePlan is part of cluster.Observer.
+func (i inbox) ObservePlan(name string, record *api.RepairPlan) {
+	i.put(func(n *news) { n.records[name] = record })
+}
+
+// ObservePolicy is part of cluster.Observer.
+func (i inbox) ObservePolicy(name string, policy *api.RepairPolicy) {
+	i.put(func(n *news) { n.policies[name] = policy })
+}
+
+// Done ends the delivery of an event from Due. Whether it worked shows in the objects, so an error is only logged.
+func (i inbox) Done(sent event.Event, err error) {
+	i.put(func(n *news) { n.done = append(n.done, delivery{events.Type(sent.Type()), sent.Subject(), err}) })
+}
+
+func (w *Watch) absorb(n news) {
+	for name, p := range n.policies {
+		w.setPolicy(name, p)
+	}
+	for name, node := range n.nodes {
+		w.track(name).node, w.stale[name] = node, true
+	}
+	for name, record := range n.records {
+		t := w.track(name)
+		for _, r := range []*api.RepairPlan{t.record, record} {
+			if r == nil {
+				continue
+			}
+			for _, sibling := range decide.SiblingNames(r) {
+				w.stale[sibling] = true
+			}
+		}
+		t.record, w.stale[name] = record, true
+	}
+	for _, d := range n.done {
+		w.delivered(d)
+	}
+}

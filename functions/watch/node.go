@@ -1,0 +1,194 @@
+package watch
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/decide"
+	"github.com/nodemend/nodemend/shared/directory"
+	"github.com/nodemend/nodemend/shared/events"
+	"github.com/nodemend/nodemend/shared/pools"
+)
+
+// tracked is one name: its Node, its record, or both.
+type tracked struct {
+	node   *corev1.Node
+	record *api.RepairPlan
+
+	outlook outlook
+	// memberships and rivals are what the node has added to the counts.
+	memberships map[string]pools.Member
+	rivals      []string
+	// listed is the node's entry in the directory, or nil.
+	listed *directory.Entry
+	// overdue asks for a look even if none seems needed.
+	overdue bool
+
+	// Each lane has one event in flight. Steps never wait for a diagnosis or a receiver.
+	steps, diagnosis, alerts lane
+}
+
+// outlook is what the last forecast said.
+type outlook struct {
+	decide.Forecast
+	// progress changes whenever the step gets anywhere, and versions whenever any object does.
+	progress, versions string
+	reason             api.Reason
+	pool, policy       string
+	// needsCount is true if the step goes by the pool's fuse or slots.
+	needsCount bool
+	admitted   bool
+	diagnosis  string
+	wake       time.Time
+}
+
+var stepEvents = map[api.Step]events.Type{
+	api.StepPreflight: events.StepPreflight, api.StepQueue: events.NodeChanged, api.StepCordon: events.StepCordon,
+	api.StepDrain: events.StepDrain, api.StepRepair: events.StepRepair, api.StepVerify: events.StepVerify, api.StepUncordon: events.StepUncordon,
+}
+
+func (w *Watch) track(name string) *tracked {
+	if w.nodes[name] == nil {
+		w.nodes[name] = &tracked{}
+	}
+	return w.nodes[name]
+}
+
+// forecast makes, on cached objects, the decisions that a function would make on live ones.
+func (w *Watch) forecast(name string) {
+	t := w.track(name)
+	stored := cmp.Or(t.record, &api.RepairPlan{ObjectMeta: metav1.ObjectMeta{Name: name}})
+	v := &decide.View{Name: name, Now: w.now, Node: t.node, Record: stored, Policies: w.compiled, DryRun: w.env.DryRun}
+	versions := stored.ResourceVersion
+	for _, sibling := range decide.SiblingNames(stored) {
+		if other := w.nodes[sibling]; other != nil && other.record != nil {
+			v.Siblings, versions = append(v.Siblings, other.record), versions+" "+other.record.ResourceVersion
+		}
+	}
+	o := outlook{Forecast: v.Forecast(), reason: v.Status().Reason}
+	if t.node != nil {
+		versions += " " + t.node.ResourceVersion
+	}
+	o.versions = versions + " " + string(v.Status().Step) + " " + string(o.reason)
+	if plan := v.Plan(); plan != nil {
+		o.progress = fmt.Sprint(plan.ID, o.Step, o.reason, len(plan.Calls), plan.Drain.Remaining, plan.Slot != nil, v.DrainOverdue(), v.Status().LastSeq())
+		o.pool, o.policy, o.admitted = plan.PoolKey(), plan.Policy, plan.Slot != nil
+		o.needsCount = o.Step == api.StepQueue || o.Step == api.StepCordon && !plan.Confirmed() && plan.Cordon == ""
+	}
+	if f := v.Diagnosable(); f != nil {
+		o.diagnosis = fmt.Sprint(f.Name, f.Diagnosis != nil)
+	}
+	o.wake = v.Wake()
+	t.outlook, t.listed = o, nil
+	if entry, ok := directory.EntryOf(t.node, t.record); ok && (v.Policy() != nil || entry.Following) {
+		t.listed = &entry
+	}
+	w.count(t, v, stored)
+	w.pending[name] = true
+}
+
+// eventsFor returns what is due for a node, and sets its alarm.
+func (w *Watch) eventsFor(name string) []event.Event {
+	t := w.nodes[name]
+	if t == nil {
+		return nil
+	}
+	var due []event.Event
+	alarm := t.outlook.wake
+	offer := func(l *lane, kind events.Type, key string, pace pace) {
+		pace.longest = min(pace.longest, w.options.Resync)
+		send, again := l.offer(key, pace, w.now)
+		if alarm = earliest(alarm, again); send {
+			due = append(due, w.newEvent(kind, name))
+		}
+	}
+	kind, key, pace := w.stepWanted(name, t)
+	offer(&t.steps, kind, key, pace)
+	if t.steps.busy {
+		t.overdue = false
+	}
+	if pool := w.pools[t.outlook.pool]; pool != nil && len(due) > 0 && t.outlook.Step == api.StepQueue {
+		pool.unpublished = true // Redis may have lost it.
+	}
+	offer(&t.diagnosis, events.StepDiagnose, t.outlook.diagnosis, cloudPace)
+	offer(&t.alerts, events.PlanUpdated, w.untold(t), alertPace)
+
+	if delete(w.alarms, name); !alarm.IsZero() {
+		w.alarms[name] = alarm
+	}
+	if t.node == nil && t.record == nil && !t.steps.busy && !t.diagnosis.busy && !t.alerts.busy {
+		delete(w.nodes, name)
+	}
+	return due
+}
+
+// stepWanted returns the event that would move the node on, with a key that is empty if none would.
+func (w *Watch) stepWanted(name string, t *tracked) (events.Type, string, pace) {
+	o := t.outlook
+	kind, working := stepEvents[o.Step]
+	if g := w.policies[o.policy]; o.needsCount && (g == nil || g.behind) {
+		kind, working = events.NodeChanged, false
+	}
+	if working && o.Step == api.StepQueue {
+		turn := o.admitted || w.pools[o.pool].atFront(name)
+		working, o.progress = turn || o.reason != api.ParallelLimitReached, o.progress+strconv.FormatBool(turn)
+	}
+	pace := stepPace
+	if o.Step == api.StepDrain || o.Step == api.StepRepair && o.reason == api.Repairing {
+		pace = pollPace
+	}
+	switch {
+	case o.Writes:
+		return cmp.Or(kind, events.NodeChanged), o.versions, pace
+	case working:
+		return kind, o.progress, pace
+	case t.overdue:
+		return events.NodeChanged, "resync " + w.resyncAt.String(), pace
+	}
+	return "", "", pace
+}
+
+// untold returns a key for the end of the node's timeline while receivers may not have it.
+// Only notify knows whether they do, so it is reminded a few times, in case an event was lost.
+func (w *Watch) untold(t *tracked) string {
+	if t.record == nil || t.record.Status.LastSeq() == 0 {
+		return ""
+	}
+	key := fmt.Sprint(t.record.UID, t.record.Status.LastSeq())
+	if t.alerts.key == key && t.alerts.succeeded >= alertRepeats {
+		t.alerts.finished = key
+	}
+	if t.alerts.finished == key {
+		return ""
+	}
+	return key
+}
+
+func (w *Watch) delivered(d delivery) {
+	if d.err != nil {
+		w.env.Log.Warn("an event was not handled, and will be sent again", "type", d.kind, "node", d.subject, "error", d.err)
+	}
+	switch t := w.nodes[d.subject]; {
+	case d.kind == events.TickPoll:
+		w.poll.busy = false
+	case d.kind == events.TickSummary:
+		w.summary.busy = false
+	case t == nil:
+	case d.kind == events.PlanUpdated:
+		t.alerts.done(d.err, w.now)
+	case d.kind == events.StepDiagnose:
+		t.diagnosis.done(d.err, w.now)
+	default:
+		t.steps.done(d.err, w.now)
+	}
+	if d.subject != "" {
+		w.pending[d.subject] = true
+	}
+}

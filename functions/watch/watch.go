@@ -1,0 +1,178 @@
+// Package watch is the event source. It follows Nodes, plans and policies, and
+// sends an event whenever a function has work to do, again and again until that
+// is done. It counts pools, and never admits a plan or changes a node.
+package watch
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/events"
+	"github.com/nodemend/nodemend/shared/policy"
+	"github.com/nodemend/nodemend/shared/step"
+)
+
+// Source is the source attribute of the events.
+const Source = "nodemend/watch"
+
+// Defaults of the Options.
+const (
+	DefaultResync       = 5 * time.Minute
+	DefaultPollInterval = 30 * time.Second
+)
+
+// Options are the intervals. Zero means the default.
+type Options struct {
+	// Resync is the longest time between two looks at an open plan.
+	Resync time.Duration
+	// PollInterval is the time between two polls of the cloud.
+	PollInterval time.Duration
+}
+
+// Watch decides what to send. Run drives it in real time; a simulation calls Due, Done and Next.
+type Watch struct {
+	inbox
+	env     step.Env
+	options Options
+
+	// mutex guards all below, for Snapshot's sake.
+	mutex    sync.Mutex
+	now      time.Time
+	nodes    map[string]*tracked
+	policies map[string]*governed
+	// compiled holds the policies in order of name.
+	compiled []*policy.Policy
+	// stale nodes need a new forecast, and pending ones a new look at their lanes.
+	stale, pending map[string]bool
+	// alarms hold the time at which a node turns stale by itself.
+	alarms map[string]time.Time
+	pools  map[string]*pool
+	// shared holds, by policy, the nodes that another selects too.
+	shared map[string]map[string]bool
+
+	poll, summary        ticker
+	resyncAt, redisRetry time.Time
+	sent                 int
+	// instance keeps event ids apart across restarts.
+	instance string
+}
+
+// New returns a Watch that has seen nothing yet.
+func New(env step.Env, options Options) *Watch {
+	options.Resync = cmp.Or(options.Resync, DefaultResync)
+	options.PollInterval = cmp.Or(options.PollInterval, DefaultPollInterval)
+	return &Watch{
+		inbox: newInbox(), env: env, options: options,
+		nodes: map[string]*tracked{}, policies: map[string]*governed{}, pools: map[string]*pool{},
+		stale: map[string]bool{}, pending: map[string]bool{}, alarms: map[string]time.Time{}, shared: map[string]map[string]bool{},
+		resyncAt: env.Now().Add(options.Resync), instance: strconv.FormatInt(env.Now().UnixNano(), 36),
+	}
+}
+
+// Due returns the events to send now. Each must be answered with Done. Before
+// it returns a pool's events, it has published that pool's count.
+func (w *Watch) Due(ctx context.Context) []event.Event {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.now = w.env.Now().Truncate(time.Microsecond)
+	w.absorb(w.take())
+	for name, at := range w.alarms {
+		if !w.now.Before(at) {
+			w.stale[name] = true
+		}
+	}
+	if !w.now.Before(w.resyncAt) {
+		w.resync()
+	}
+	// A published count can clear plans to queue, which changes the count once more.
+	for range 3 {
+		for name := range w.stale {
+			w.forecast(name)
+		}
+		clear(w.stale)
+		if w.publishPolicies(ctx); len(w.stale) == 0 {
+			break
+		}
+	}
+	var due []event.Event
+	for _, name := range slices.Sorted(maps.Keys(w.pending)) {
+		due = append(due, w.eventsFor(name)...)
+	}
+	clear(w.pending)
+	w.publishPools(ctx)
+	return append(due, w.ticks(ctx)...)
+}
+
+// resync has a function look at every open plan, in case a cache or a forecast is wrong.
+func (w *Watch) resync() {
+	w.resyncAt = w.now.Add(w.options.Resync)
+	for name, n := range w.nodes {
+		if n.record != nil && n.record.Status.OpenPlan() != nil {
+			n.overdue, w.stale[name] = true, true
+		}
+	}
+}
+
+func (w *Watch) newEvent(kind events.Type, subject string) event.Event {
+	w.sent++
+	return events.New(kind, Source, w.instance+"-"+strconv.Itoa(w.sent), subject, w.now)
+}
+
+// Next is when Due must be called again if nothing is observed before. It may be in the past.
+func (w *Watch) Next() time.Time {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if w.waiting() || len(w.stale) > 0 {
+		return w.env.Now()
+	}
+	next := earliest(w.resyncAt, earliest(w.poll.next(), w.summary.next()))
+	for _, at := range w.alarms {
+		next = earliest(next, at)
+	}
+	for _, g := range w.policies {
+		next = earliest(next, earliest(g.writeAt, g.recountAt))
+	}
+	return earliest(next, w.redisRetry)
+}
+
+// earliest takes a zero time for never.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// Snapshot is what watch has seen. The objects are shared, and must not be changed.
+type Snapshot struct {
+	// Records are sorted by name.
+	Records []*api.RepairPlan
+	// Policies are sorted by name, and carry the latest counts even if those are not written yet.
+	Policies []*api.RepairPolicy
+}
+
+// Snapshot may be called from any goroutine.
+func (w *Watch) Snapshot() Snapshot {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	var snapshot Snapshot
+	for _, name := range slices.Sorted(maps.Keys(w.nodes)) {
+		if record := w.nodes[name].record; record != nil {
+			snapshot.Records = append(snapshot.Records, record)
+		}
+	}
+	for _, p := range w.compiled {
+		counted := *p.RepairPolicy
+		counted.Status = w.policies[p.Name].counted
+		snapshot.Policies = append(snapshot.Policies, &counted)
+	}
+	return snapshot
+}

@@ -1,0 +1,124 @@
+package decide
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/pods"
+	"github.com/nodemend/nodemend/shared/text"
+)
+
+const maxBlockers = 8
+
+// drainBeat is how often a drain's time is written down. A silence of over two
+// beats is nodemend's own downtime, and counts as one.
+func (v *View) drainBeat() time.Duration {
+	return min(30*time.Second, v.Procedure().DrainTimeout.Duration/4)
+}
+
+func (v *View) drainSpent() time.Duration {
+	drain := &v.Plan().Drain
+	var spent time.Duration
+	if drain.Spent != nil {
+		spent = drain.Spent.Duration
+	}
+	if drain.CountedAt == nil {
+		return spent
+	}
+	gap := max(0, v.Now.Sub(drain.CountedAt.Time))
+	if gap > 2*v.drainBeat()+10*time.Second {
+		gap = v.drainBeat()
+	}
+	return spent + gap
+}
+
+func (v *View) countDrain(from *metav1.MicroTime) {
+	drain := &v.Plan().Drain
+	drain.Spent, drain.CountedAt = &metav1.Duration{Duration: v.drainSpent()}, from
+}
+
+// timeDrain stops the drain's clock while nothing is evicted.
+func (v *View) timeDrain() {
+	switch drain := &v.Plan().Drain; {
+	case drain.CountedAt == nil:
+	case !v.Cleared(api.StepDrain):
+		v.countDrain(nil)
+	case !drain.TimedOut:
+		v.reached(v.Now.Add(v.Procedure().DrainTimeout.Duration - v.drainSpent()))
+	}
+}
+
+// DrainOverdue reports whether the drain has used up its time.
+func (v *View) DrainOverdue() bool { return v.drainSpent() >= v.Procedure().DrainTimeout.Duration }
+
+// StartDrain runs the drain's clock, before an attempt to evict.
+func (v *View) StartDrain() {
+	drain := &v.Plan().Drain
+	if drain.StartedAt == nil {
+		drain.StartedAt = v.stamp()
+	}
+	if drain.CountedAt == nil || !drain.TimedOut && v.Now.Sub(drain.CountedAt.Time) >= v.drainBeat() {
+		v.countDrain(v.stamp())
+	}
+}
+
+// EmptyEnough reports whether the node may be repaired with these pods on it.
+func (v *View) EmptyEnough(left pods.Sorted) bool {
+	p := v.Procedure()
+	return left.Remaining() == 0 || p.Drain.Skip || p.OnDrainTimeout == api.Continue && v.Plan().Drain.TimedOut && v.DrainOverdue()
+}
+
+// DrainAgain sends the plan back for pods that have landed since its drain.
+func (v *View) DrainAgain() { v.Plan().Milestones.Drained = nil }
+
+// Drained ends a drain that has nothing left to wait for.
+func (v *View) Drained(left pods.Sorted) {
+	plan := v.Plan()
+	plan.Milestones.Drained, plan.Drain.Remaining, plan.Drain.Blockers = v.stamp(), 0, nil
+	if len(left.Returned) > 0 {
+		v.progress("Drained, but for pods that tolerate the cordon and came back: %s.", pods.Names(left.Returned))
+		return
+	}
+	v.progress("Drained.")
+}
+
+// Draining records a pass after which pods remain: those that refused eviction, and those that are leaving.
+func (v *View) Draining(refused, leaving []api.Blocker) {
+	plan, p := v.Plan(), v.Procedure()
+	drain := &plan.Drain
+	all := append(refused[:len(refused):len(refused)], leaving...)
+	drain.Remaining, drain.Blockers = len(all), all[:min(len(all), maxBlockers)]
+	drain.TimedOut = v.DrainOverdue()
+	timeout := text.Duration(p.DrainTimeout.Duration)
+	switch {
+	case !drain.TimedOut && len(refused) > 0:
+		v.Say(api.DrainBlocked, blockerWords(drain))
+	case !drain.TimedOut:
+		v.Say(api.Draining, blockerWords(drain))
+	case p.OnDrainTimeout == api.Continue:
+		plan.Milestones.Drained = v.stamp()
+		v.progress("The drain timed out after %s, and the rule says to go on. %s", timeout, blockerWords(drain))
+	case p.OnDrainTimeout == api.Release && plan.HyperNode == nil:
+		v.ReleaseSlot()
+		plan.RequeueAt = new(metav1.NewMicroTime(v.Now.Add(p.DrainTimeout.Duration)))
+		drain.Spent, drain.CountedAt, drain.TimedOut = nil, nil, false
+	default:
+		v.Say(api.DrainTimedOut, fmt.Sprintf("The drain is past its %s, and keeps trying. %s", timeout, blockerWords(drain)))
+	}
+}
+
+func blockerWords(drain *api.DrainProgress) string {
+	named := drain.Blockers[:min(len(drain.Blockers), 3)]
+	parts := make([]string, len(named))
+	for i, blocker := range named {
+		parts[i] = blocker.Pod + " (" + blocker.Why + ")"
+	}
+	if more := drain.Remaining - len(named); more > 0 {
+		parts = append(parts, fmt.Sprintf("%d more", more))
+	}
+	return fmt.Sprintf("%s yet to leave: %s.", text.Count(drain.Remaining, "pod"), strings.Join(parts, ", "))
+}

@@ -1,0 +1,157 @@
+package decide
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/cloud"
+	"github.com/nodemend/nodemend/shared/faults"
+	"github.com/nodemend/nodemend/shared/policy"
+	"github.com/nodemend/nodemend/shared/text"
+)
+
+// maxCrossings is how often a fault may pass its threshold within the recurrence window before a person is asked.
+const maxCrossings = 3
+
+func (v *View) track() {
+	if v.Policy() == nil && len(v.owner.Rivals) == 0 && v.Blank() {
+		return
+	}
+	v.Catalogue().Track(v.Status(), v.Node, v.Now)
+	v.markDue()
+}
+
+// markDue notes each fault that has lasted its threshold, once.
+func (v *View) markDue() {
+	for i := range v.Status().Faults {
+		f := &v.Status().Faults[i]
+		if f.State != api.Active || f.Due || v.explained(f) || !v.lasted(f) {
+			continue
+		}
+		f.Due = true
+		if !f.Test {
+			f.Crossings = append(f.Crossings[max(0, len(f.Crossings)+1-maxCrossings):], *v.stamp())
+		}
+		if v.Catalogue().Of(f).Family == api.FamilyGPU && f.Source != api.FromDiagnosis {
+			v.Note(api.TopicGPU, api.GPUFaultDetected, f.Name, v.describeFault(f)+".")
+		}
+		v.noteInaction(f)
+	}
+}
+
+func (v *View) lasted(f *api.Fault) bool { return v.reached(f.Since.Add(v.handling(f).For)) }
+
+// explained reports whether the fault is only a node being down for work that is under way.
+func (v *View) explained(f *api.Fault) bool {
+	if v.Catalogue().Of(f).Owner != faults.ByKubelet {
+		return false
+	}
+	plan := v.Plan()
+	return v.cloudWork() != nil || plan != nil && plan.Fault != f.Name && plan.Failure == "" && (touched(plan) || plan.PersonAsked)
+}
+
+// cloudWork returns an event that the cloud is carrying out on the machine, or nil.
+func (v *View) cloudWork() *api.Fault {
+	return v.findFault(func(f *api.Fault) bool { return phaseOf(f) == cloud.Executing || f.Name == faults.SpotReclaim })
+}
+
+// findFault returns the first fault that hasn't ended and matches, or nil.
+func (v *View) findFault(matches func(*api.Fault) bool) *api.Fault {
+	for i := range v.Status().Faults {
+		if f := &v.Status().Faults[i]; f.State != api.Ended && matches(f) {
+			return f
+		}
+	}
+	return nil
+}
+
+// Faulty returns the name under which the node counts toward its pool's fuse, or "" if it doesn't.
+func (v *View) Faulty() string {
+	if plan := v.Plan(); v.Policy() == nil || plan != nil && plan.Hold != nil || v.Status().Machine.NeverReady || policy.Leaving(v.Node) {
+		return ""
+	}
+	counts := func(f *api.Fault) bool {
+		announced := f.Source == api.FromRequest || v.Catalogue().Of(f).Owner == faults.ByECS
+		return f.State != api.Stale && (f.Event == nil || f.Event.Phase != "") && !f.Test && !announced && !v.explained(f) && v.handling(f).Acts()
+	}
+	if f := v.findFault(func(f *api.Fault) bool { return hyperNodeOf(f) != nil && counts(f) }); f != nil {
+		return "hypernode " + hyperNodeOf(f).ID
+	}
+	if v.findFault(counts) != nil {
+		return v.Name
+	}
+	return ""
+}
+
+// nextFault returns the fault that most needs a plan, or nil: the highest, then the oldest.
+func (v *View) nextFault() (*api.Fault, api.Procedure) {
+	var best *api.Fault
+	var procedure api.Procedure
+	for i := range v.Status().Faults {
+		f := &v.Status().Faults[i]
+		if f.State != api.Active || !f.Due || f.LeftToPerson || !v.lasted(f) {
+			continue
+		}
+		if reason, _ := v.inaction(f); reason != "" {
+			continue
+		}
+		p := v.handling(f).Procedure
+		if best == nil || p.Rank > procedure.Rank || p.Rank == procedure.Rank && f.Since.Before(&best.Since) {
+			best, procedure = f, p
+		}
+	}
+	return best, procedure
+}
+
+// recurrence says why another repair of this fault is not worth trying, or returns "".
+func (v *View) recurrence(f *api.Fault) string {
+	if f.Retried || f.Source == api.FromRequest {
+		return ""
+	}
+	window := v.Policy().RecurrenceWindow()
+	for _, past := range slices.Backward(v.Status().History) {
+		switch {
+		case past.Fault != f.Name || past.EventID != f.EventID() || past.Machine.NodeUID != v.Node.UID:
+		case past.Outcome == api.Failed && !past.EndedAt.Before(&f.Since):
+			return "an earlier repair of it failed"
+		case past.Outcome == api.Succeeded && f.Event == nil && f.Since.Sub(past.EndedAt.Time) < window:
+			return fmt.Sprintf("it came back within %s of its last repair", text.Duration(window))
+		}
+	}
+	if len(f.Crossings) == maxCrossings && within(f.Crossings, window) {
+		return fmt.Sprintf("it has come %d times within %s", maxCrossings, text.Duration(window))
+	}
+	return ""
+}
+
+func within(times []metav1.MicroTime, window time.Duration) bool {
+	return times[len(times)-1].Sub(times[0].Time) < window
+}
+
+func (v *View) describeFault(f *api.Fault) string {
+	description := fmt.Sprintf("%s (%s)", f.Name, v.Catalogue().Of(f).Summary)
+	if f.Test {
+		description = "A test of " + description
+	}
+	if f.Message != "" {
+		description += fmt.Sprintf(": %q", f.Message)
+	}
+	return description
+}
+
+const gpuResource corev1.ResourceName = "nvidia.com/gpu"
+
+func gpus(resources corev1.ResourceList) int64 {
+	quantity := resources[gpuResource]
+	return quantity.Value()
+}
+
+// GPUsOf is how many GPUs the node shows, healthy or not.
+func GPUsOf(node *corev1.Node) int64 {
+	return max(gpus(node.Status.Capacity), gpus(node.Status.Allocatable))
+}

@@ -1,0 +1,43 @@
+package decide
+
+import (
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/nodemend/nodemend/shared/api"
+)
+
+// Forecast is what a pass would do, as far as cached objects tell.
+type Forecast struct {
+	// Writes is true if a pass would change the record or the Node with no news from outside.
+	Writes bool
+	// Step is the step whose function has work to do, or empty.
+	Step api.Step
+}
+
+// Forecast reviews a copy of the record, which then stands in the View.
+func (v *View) Forecast() Forecast {
+	stored := v.Record
+	v.Record = stored.DeepCopy()
+	v.Review()
+	var forecast Forecast
+	if v.Cleared(api.StepVerify) {
+		v.Verify()
+	}
+	forecast.Writes = v.Differs(&stored.Status) || v.Expired() || v.Remarked() != nil || v.Mirrored() != nil
+	switch step := v.Status().Step; {
+	case !v.cleared:
+	case step == api.StepVerify && !forecast.Writes:
+	case step == api.StepRepair && v.Status().Reason == api.ManualRepairNeeded:
+	default:
+		forecast.Step = step
+	}
+	return forecast
+}
+
+// Differs reports whether the record's status must be saved, given the stored one.
+func (v *View) Differs(stored *api.RepairPlanStatus) bool {
+	if v.Record.ResourceVersion == "" {
+		return !v.Blank()
+	}
+	return !equality.Semantic.DeepEqual(stored, v.Status())
+}

@@ -1,0 +1,201 @@
+package decide
+
+import (
+	"fmt"
+
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/cloud"
+	"github.com/nodemend/nodemend/shared/faults"
+	"github.com/nodemend/nodemend/shared/marks"
+)
+
+// steer lets the open plan answer to what others have done: people, detectors and the cloud.
+func (v *View) steer() {
+	plan := v.Plan()
+	if plan == nil {
+		return
+	}
+	v.adoptCordon()
+	v.collectApproval()
+	v.settleByEvidence()
+	if v.bound() {
+		v.followLeader()
+	}
+	if plan.Hold != nil || plan.Unsettled() || v.bound() {
+		return
+	}
+	v.seeOthersWork()
+	if touched(plan) {
+		v.steerRepaired()
+	} else {
+		v.steerUnrepaired()
+	}
+	if plan.Milestones.Verified != nil && marks.OurCordon(v.Node) && v.unhealthy() != "" {
+		plan.Milestones.Verified, plan.Verify = nil, api.VerifyProgress{}
+	}
+}
+
+// adoptCordon takes up a cordon that an earlier plan left, or that a pass placed and didn't live to record.
+func (v *View) adoptCordon() {
+	plan := v.Plan()
+	if plan.Cordon != api.CordonOurs && (marks.OurCordon(v.Node) || v.Node.Annotations[marks.CordonedBy] == plan.ID) {
+		plan.Cordon, plan.Milestones.Cordoned = api.CordonOurs, v.stamp()
+		if v.Node.Annotations[marks.CordonedBy] == plan.ID {
+			v.progress("Cordoned.")
+		}
+	}
+}
+
+// seeOthersWork notices a repair that is not ours, after which nothing is evicted or sent.
+func (v *View) seeOthersWork() {
+	plan, f := v.Plan(), v.recordedFault()
+	if touched(plan) || plan.Ending != nil {
+		return
+	}
+	var what string
+	switch phase := phaseOf(f); {
+	case phase == cloud.Executing:
+		what = "the cloud has started the work by itself"
+	case phase == cloud.Executed || phase == cloud.Avoided:
+		what = "the cloud says that the work is done"
+	case plan.EventID == "" && faults.NewBoot(v.Node, plan.BootID):
+		what = "the node has been rebooted"
+	case plan.PersonAsked && v.Fault() == nil:
+		what = plan.Fault + " is over"
+	default:
+		return
+	}
+	if plan.Cordon == "" && !plan.PersonAsked {
+		v.giveUp(api.CheckNone, what)
+		return
+	}
+	plan.Milestones.Repaired = v.stamp()
+	v.progress("Nothing more is evicted or sent: %s.", what)
+}
+
+func (v *View) steerUnrepaired() {
+	plan := v.Plan()
+	if returnable(plan) {
+		return
+	}
+	switch {
+	case plan.Cordon != "" && !v.Node.Spec.Unschedulable:
+		v.leaveToPerson()
+		v.giveUp(api.CheckNone, "someone uncordoned the node, so the fault is left to them")
+	case plan.Ending != nil:
+	case v.withdrawn() != "":
+		v.giveUp(api.CheckNone, v.withdrawn())
+	case plan.Failure != "":
+	case v.Fault() == nil:
+		v.giveUp(api.CheckFull, plan.Fault+" ended before the repair")
+	case phaseOf(v.Fault()) == cloud.Failed:
+		v.Fail("the cloud reports that " + plan.Fault + " failed")
+	case plan.Recurrence != "" && (plan.Cordon != "" || v.Procedure().Cordon.Skip):
+		v.Fail(plan.Recurrence)
+	case plan.HyperNode != nil:
+		v.steerChild()
+	default:
+		v.failIfRebootLosesData()
+	}
+	if plan.Slot == nil && v.Policy() != nil && v.Policy().Name == plan.Policy {
+		plan.Pool = v.Policy().PoolOf(v.Node)
+	}
+}
+
+// withdrawn says why the policy no longer stands behind the plan, or returns "".
+func (v *View) withdrawn() string {
+	plan, f := v.Plan(), v.Fault()
+	switch {
+	case v.DryRun:
+		return "nodemend runs with --dry-run"
+	case len(v.owner.Rivals) > 0:
+		return "" // A slip in a selector shouldn't put a broken node back in service. The gate holds the plan.
+	case v.Policy() == nil:
+		return "nodemend no longer manages the node, as " + v.owner.Why
+	case v.Policy().Name != plan.Policy:
+		return "the node now belongs to the policy " + v.Policy().Name
+	case !v.Enforcing():
+		return "the policy " + plan.Policy + " has turned to Observe"
+	case f != nil && !v.handling(f).Acts() && (f.Event == nil || phaseOf(f).Waiting()):
+		return "the policy " + plan.Policy + " no longer repairs " + plan.Fault
+	}
+	return ""
+}
+
+// pendingHardwareRepair returns the Lingjun repair that the plan's reboot must not get ahead of, or nil.
+func (v *View) pendingHardwareRepair() *api.Fault {
+	plan := v.Plan()
+	reboots := plan.Action() == api.ActionReboot || plan.Action() == api.ActionApprove && !plan.Procedure.ErasesDisks
+	if !reboots {
+		return nil
+	}
+	return v.findFault(func(f *api.Fault) bool {
+		d := v.Catalogue().Of(f)
+		return d.Owner == faults.ByLingjun && d.ErasesDisks
+	})
+}
+
+func (v *View) failIfRebootLosesData() {
+	if f := v.pendingHardwareRepair(); f != nil && v.Policy() != nil && phaseOf(f).Waiting() && !v.handling(f).Acts() {
+		v.Fail(fmt.Sprintf("Lingjun proposes a hardware repair, and a reboot before it could lose data. Add a rule with faults: [%s] to the policy %s",
+			f.Name, v.Policy().Name))
+	}
+}
+
+func (v *View) steerRepaired() {
+	plan, f := v.Plan(), v.Fault()
+	if plan.Ending != nil || plan.Failure != "" || plan.Milestones.Verified != nil {
+		return
+	}
+	back := f != nil && f.State == api.Active && f.Event == nil && f.BootID != plan.BootID
+	switch {
+	case v.eventEndedBadly():
+		v.Fail(fmt.Sprintf("the cloud says that %s is %s, so the machine is not repaired", plan.Fault, phaseOf(v.recordedFault())))
+	case back && byHand(plan.Procedure) && f.Due:
+		plan.Milestones.Repaired, plan.BootID, plan.Verify = nil, v.bootID(), api.VerifyProgress{}
+	case back && plan.Sent() && f.Latched:
+		plan.Recurrence = "it came back after the repair"
+		v.Fail(plan.Recurrence)
+	case plan.Procedure.Action == api.ActionCommand:
+		v.steerCommand()
+	case plan.Milestones.Repaired == nil && faults.NewBoot(v.Node, plan.BootID):
+		v.Repaired()
+	}
+}
+
+// eventEndedBadly reports whether the cloud gave up the work that the plan left to it.
+func (v *View) eventEndedBadly() bool {
+	plan, phase := v.Plan(), phaseOf(v.recordedFault())
+	leftToCloud := plan.Action() == api.ActionApprove || plan.Action() == api.ActionAccept
+	return phase == cloud.Failed || phase == cloud.Canceled && leftToCloud && touched(plan)
+}
+
+// steerCommand moves on to a reboot when a command hasn't helped, and back if the reboot is no longer called for.
+func (v *View) steerCommand() {
+	plan, f, procedure := v.Plan(), v.Fault(), v.Procedure()
+	rebooted := faults.NewBoot(v.Node, plan.BootID)
+	wanted := procedure.AllowReboot && f != nil && v.withdrawn() == "" && !rebooted
+	command := accepted(plan, api.ActionCommand)
+	switch {
+	case accepted(plan, api.ActionReboot) != nil:
+		if rebooted {
+			v.Repaired()
+		}
+	case plan.Escalated && !wanted:
+		plan.Escalated = false
+		v.Repaired()
+	case plan.Escalated:
+		v.failIfRebootLosesData()
+	case command == nil || !v.reached(command.At.Add(procedure.RebootAfter.Duration)):
+	case wanted:
+		v.escalate("the command hasn't healed the node")
+	default:
+		v.Repaired()
+	}
+}
+
+func (v *View) escalate(why string) {
+	plan := v.Plan()
+	plan.Escalated, plan.Milestones.Repaired, plan.Verify = true, nil, api.VerifyProgress{}
+	v.progress("A reboot is next: %s.", why)
+}

@@ -1,0 +1,45 @@
+package pools
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/policy"
+	"github.com/nodemend/nodemend/shared/text"
+)
+
+// Summary is a policy's status. shared names the nodes that another policy also selects, sorted.
+func Summary(p *policy.Policy, counted []api.PoolStatus, shared []string) api.RepairPolicyStatus {
+	status := api.RepairPolicyStatus{ObservedGeneration: p.Generation, Pools: counted, Fuse: api.FuseNone}
+	if p.Spec.Fuse != nil {
+		status.Fuse = api.FuseClosed
+	}
+	if len(shared) > 0 {
+		status.Warnings = append(status.Warnings, fmt.Sprintf("another policy also selects %s, so neither repairs them", text.List(shared, 3)))
+	}
+	status.Warnings = append(status.Warnings, p.Warnings()...)
+	var tight []string
+	for _, pool := range counted {
+		status.Nodes += pool.Size
+		status.Faulty += pool.Faulty
+		status.SlotsInUse += pool.SlotsInUse
+		if pool.Fuse == api.FuseTripped {
+			status.Fuse = api.FuseTripped
+		}
+		if pool.FuseLimit > 0 && pool.FuseLimit < min(pool.Slots, pool.Size) {
+			tight = append(tight, fmt.Sprintf("%s (%d < %d)", api.PoolKey(p.Name, pool.Name), pool.FuseLimit, pool.Slots))
+		}
+	}
+	if len(tight) > 0 {
+		status.Warnings = append(status.Warnings, "the fuse is below maxParallel, and opens before the slots are full, in "+text.List(tight, 3))
+	}
+	return status
+}
+
+// DecideAlike reports whether plans would decide the same under both. The rest of a status is only for people.
+func DecideAlike(a, b *api.RepairPolicyStatus) bool {
+	return a.ObservedGeneration == b.ObservedGeneration && slices.EqualFunc(a.Pools, b.Pools, func(a, b api.PoolStatus) bool {
+		return a.Name == b.Name && a.Size == b.Size && a.Slots == b.Slots && a.Fuse == b.Fuse && a.BlockedNode == b.BlockedNode
+	})
+}

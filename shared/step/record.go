@@ -1,0 +1,59 @@
+package step
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/text"
+)
+
+// record logs the entries that the pass saved, and raises each as an Event. It comes last, so that it delays no step.
+func (p *Pass) record(ctx context.Context) {
+	for _, entry := range p.news {
+		level := slog.LevelInfo
+		if entry.Reason.Warning() {
+			level = slog.LevelWarn
+		}
+		p.Env.Log.Log(ctx, level, entry.Message, "node", p.Name, "plan", entry.Plan, "fault", entry.Fault, "reason", entry.Reason)
+		p.raise(ctx, fmt.Sprintf("%s.%06d", digest(string(p.Record.UID)), entry.Seq), entry)
+	}
+}
+
+// reportRefusal tells on the Node of a record that can't be written, once for each version of it.
+func (p *Pass) reportRefusal(ctx context.Context, err error) {
+	p.raise(ctx, digest(p.Record.ResourceVersion+err.Error()), api.Entry{
+		At: metav1.NewMicroTime(p.Now), Reason: api.PlanUpdateFailed,
+		Message: text.Clean("The API server refused to save the RepairPlan, so the step doesn't run: "+err.Error(), 1000),
+	})
+}
+
+func digest(s string) string {
+	sum := sha256.Sum256([]byte(s))
+	return fmt.Sprintf("%x", sum[:4])
+}
+
+func (p *Pass) raise(ctx context.Context, suffix string, entry api.Entry) {
+	kind := corev1.EventTypeNormal
+	if entry.Reason.Warning() {
+		kind = corev1.EventTypeWarning
+	}
+	at := metav1.NewTime(entry.At.Time)
+	prefix := strings.TrimRight(p.Name[:min(len(p.Name), 200)], ".-")
+	err := p.Env.Cluster.CreateEvent(ctx, &corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{Name: prefix + "." + suffix, Namespace: metav1.NamespaceDefault},
+		InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: "Node", Name: p.Name, UID: p.Status().Machine.NodeUID},
+		Type:           kind, Reason: string(entry.Reason), Message: entry.Message,
+		Source:         corev1.EventSource{Component: "nodemend"},
+		FirstTimestamp: at, LastTimestamp: at, Count: 1,
+	})
+	if err != nil {
+		p.Env.Log.WarnContext(ctx, "an Event could not be raised", "node", p.Name, "reason", entry.Reason, "error", err)
+	}
+}
