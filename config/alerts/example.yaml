@@ -1,0 +1,32 @@
+# Who is told what. docs/alerts.md explains each field.
+#
+#   nodemend notify test --notify-config example.yaml --dry-run
+
+cluster: gpu-prod
+language: en
+timeZone: Asia/Shanghai
+summaryTimes: ["10:00", "18:00"]
+remindEvery: 15m
+
+receivers:
+  # Only what needs a person, and the summary.
+  - name: on-call
+    kind: dingtalk
+    urlEnv: ON_CALL_URL
+    secretEnv: ON_CALL_SECRET
+    language: zh
+    minSeverity: critical
+    mention: [all]
+
+  # All that happens to the nodes of the policy named training.
+  - name: training-team
+    kind: slack
+    urlEnv: TRAINING_URL
+    alerts: [cloud, gpu, plan]
+    pools: [training]
+
+  - name: alertmanager
+    kind: alertmanager
+    url: http://alertmanager.monitoring:9093
+    alerts: [cloud, gpu, plan]
+    minSeverity: warning

@@ -1,0 +1,218 @@
+package notify
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodemend/nodemend/shared/advice"
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/text"
+)
+
+const (
+	// replayWindow is how far back a lost cursor starts, open plans aside.
+	replayWindow    = time.Hour
+	maxMessageBytes = 4096
+)
+
+// cursor is how far one receiver has got in one node's timeline.
+type cursor struct {
+	Record types.UID `json:"record,omitempty"`
+	Seq    int64     `json:"seq,omitempty"`
+	// Need is what the node waits on a person for, and RemindAt when to say so again.
+	Need     need  `json:"need,omitzero"`
+	RemindAt int64 `json:"remindAt,omitempty"`
+}
+
+// need is one wait for a person. Times are in Unix milliseconds, so that == compares.
+type need struct {
+	Reason api.Reason `json:"reason"`
+	Fault  string     `json:"fault,omitempty"`
+	Pool   string     `json:"pool,omitempty"`
+	Plan   string     `json:"plan,omitempty"`
+	Step   api.Step   `json:"step,omitempty"`
+	Since  int64      `json:"since"`
+}
+
+func (n need) exists() bool { return n.Reason != "" }
+
+// needOf returns the zero need for a node that can do without a person.
+func needOf(record *api.RepairPlan) need {
+	status := &record.Status
+	if !status.Reason.NeedsPerson() {
+		return need{}
+	}
+	n := need{
+		Reason: status.Reason, Fault: status.Fault, Pool: poolOf(status), Step: status.Step,
+		Since: sinceOf(record).UnixMilli(),
+	}
+	if plan := status.OpenPlan(); plan != nil {
+		n.Plan = plan.ID
+	}
+	return n
+}
+
+func sinceOf(record *api.RepairPlan) time.Time {
+	if record.Status.Since == nil {
+		return record.CreationTimestamp.UTC()
+	}
+	return record.Status.Since.UTC()
+}
+
+// poolOf is the last pool that the record names.
+func poolOf(status *api.RepairPlanStatus) string {
+	if plan := status.OpenPlan(); plan != nil && plan.Policy != "" {
+		return plan.PoolKey()
+	}
+	for _, entry := range slices.Backward(status.Timeline) {
+		if entry.Pool != "" {
+			return entry.Pool
+		}
+	}
+	return ""
+}
+
+// notice is the need as it is told.
+func (n need) notice(record *api.RepairPlan) Notice {
+	return Notice{
+		ID: fmt.Sprintf("%s/%s/%s/%d", record.Name, n.Reason, n.Step, n.Since), At: time.UnixMilli(n.Since).UTC(),
+		Topic: api.TopicPlan, Severity: Critical, Reason: n.Reason, Message: text.Clean(record.Status.Message, maxMessageBytes),
+		Node: record.Name, Pool: n.Pool, Fault: n.Fault, Plan: n.Plan, Step: n.Step, Commands: advice.Commands(record),
+	}
+}
+
+// advance returns the receiver's next cursor, and the letters that lie before
+// it. For a record that is gone, pass one that has only its name.
+func (r *Receiver) advance(from cursor, record *api.RepairPlan, now time.Time, remindEvery time.Duration) (cursor, []letter) {
+	to := cursor{Record: record.UID, Seq: record.Status.LastSeq(), Need: needOf(record)}
+	ask := to.Need.notice(record)
+	if !r.wants(&ask) {
+		to.Need = need{}
+	}
+
+	var letters []letter
+	for _, notice := range unread(from, record, now) {
+		if r.wants(&notice) || (notice.Reason == AlertsMissed && r.missesEntries(notice.Pool)) {
+			letters = append(letters, letter{Notice: notice, key: notice.ID})
+		}
+	}
+	current := -1
+	for i := range letters {
+		if letters[i].Reason == record.Status.Reason {
+			current = i
+		}
+	}
+
+	if from.Need.exists() && from.Need != to.Need && channels[r.Kind].holdsState {
+		end := from.Need.notice(record)
+		end.ID, end.Message, end.Reminder = end.ID+"/end", "", true
+		letters = append(letters, letter{Notice: end, Need: from.Need, key: end.ID})
+	}
+	if !to.Need.exists() {
+		if current >= 0 && record.Status.Reason != api.RepairPlanCompleted {
+			letters[current].Commands = advice.Commands(record)
+		}
+		return to, letters
+	}
+
+	if channels[r.Kind].holdsState {
+		remindEvery = refreshEvery
+	}
+	to.RemindAt = now.Add(remindEvery).UnixMilli()
+	switch {
+	case current >= 0:
+		ask.ID, ask.Seq = letters[current].ID, letters[current].Seq
+		ask.Message = cmp.Or(ask.Message, letters[current].Message)
+		letters[current] = letter{Notice: ask, Need: to.Need, key: ask.ID}
+	case from.Need != to.Need:
+		letters = append(letters, letter{Notice: ask, Need: to.Need, key: ask.ID})
+	case now.UnixMilli() < from.RemindAt:
+		to.RemindAt = from.RemindAt
+	default:
+		// Counted from when it was due, or each late tick would add to the interval.
+		if onTime := from.RemindAt + remindEvery.Milliseconds(); onTime > now.Add(remindEvery/2).UnixMilli() {
+			to.RemindAt = onTime
+		}
+		ask.ID, ask.Reminder = fmt.Sprintf("%s/%d", ask.ID, from.RemindAt), true
+		letters = append(letters, letter{Notice: ask, Need: to.Need, key: record.Name + "/reminder"})
+	}
+	return to, letters
+}
+
+// missesEntries reports whether a gap in a timeline of that pool can have hidden something from the receiver.
+func (r *Receiver) missesEntries(pool string) bool {
+	return r.wantsPool(pool) && slices.ContainsFunc([]api.Topic{api.TopicCloud, api.TopicGPU, api.TopicPlan}, r.wantsTopic)
+}
+
+// unread returns the notices that lie past a cursor.
+func unread(from cursor, record *api.RepairPlan, now time.Time) []Notice {
+	status := &record.Status
+	// A cursor that is ahead belongs to a timeline that was reset or restored.
+	lost := from == cursor{} || from.Record != record.UID || from.Seq > status.LastSeq()
+	open := status.OpenPlan()
+
+	var notices []Notice
+	if !lost && len(status.Timeline) > 0 && status.Timeline[0].Seq > from.Seq+1 {
+		first := status.Timeline[0]
+		notices = append(notices, Notice{
+			ID: fmt.Sprintf("%s/%s/%d/gap", record.Name, record.UID, first.Seq), At: first.At.UTC(),
+			Topic: api.TopicPlan, Severity: Warning, Reason: AlertsMissed, Node: record.Name, Pool: poolOf(status),
+			Message: fmt.Sprintf("%s left the timeline unsent. The node's Events may still show what happened.",
+				text.Count(int(first.Seq-from.Seq-1), "entry")),
+			Commands: advice.Commands(record),
+		})
+	}
+	for _, entry := range status.Timeline {
+		replayed := now.Sub(entry.At.Time) <= replayWindow || (open != nil && entry.Plan == open.ID)
+		if (lost && !replayed) || (!lost && entry.Seq <= from.Seq) {
+			continue
+		}
+		notices = append(notices, Notice{
+			ID: fmt.Sprintf("%s/%s/%d", record.Name, record.UID, entry.Seq), At: entry.At.UTC(),
+			Topic: entry.Topic, Severity: severityOf(entry.Reason), Reason: entry.Reason,
+			Message: text.Clean(entry.Message, maxMessageBytes), Node: record.Name, Pool: entry.Pool,
+			Fault: entry.Fault, Plan: entry.Plan, Step: entry.Step, Seq: entry.Seq,
+			// A blocked pool is no state of this node, so nothing would say when it ends.
+			NeedsPerson: entry.Reason == api.PoolBlocked,
+		})
+		if entry.Reason == api.PoolBlocked {
+			notices[len(notices)-1].Commands = advice.Commands(record)
+		}
+	}
+	return notices
+}
+
+// sift brings letters up to date with what their nodes need now. It returns
+// those to send, the most urgent first, and those that no longer say anything.
+func (r *Receiver) sift(letters []letter, needs map[string]need) (send, drop []letter) {
+	for i := range letters {
+		if l := &letters[i]; l.Need.exists() {
+			l.NeedsPerson = l.Need == needs[l.Node]
+		}
+	}
+	slices.SortFunc(letters, byUrgency)
+	holdsState := channels[r.Kind].holdsState
+	asked := map[string]bool{}
+	for _, l := range letters {
+		now := needs[l.Node]
+		switch {
+		case l.Reminder && l.NeedsPerson && asked[l.Node]:
+		case l.Reminder && l.settled() && !holdsState:
+		// To Alertmanager this is the alert that still fires, and would resolve it.
+		case holdsState && l.settled() && l.Reason == now.Reason && l.Fault == now.Fault && l.Pool == now.Pool:
+		default:
+			if l.settled() {
+				l.Commands = nil
+			}
+			asked[l.Node] = asked[l.Node] || (l.NeedsPerson && l.Need.exists())
+			send = append(send, l)
+			continue
+		}
+		drop = append(drop, l)
+	}
+	return send, drop
+}
