@@ -84,9 +84,16 @@ func TestAlertsResumeWhenRedisComesBackEmpty(t *testing.T) {
 }
 
 // Redis Cluster refuses a script whose keys lie in different slots.
-func TestAMailboxsKeysShareAHashTag(t *testing.T) {
-	m := newMailbox(nil, &Receiver{Name: "on-call"})
-	for _, key := range []string{m.cursors, m.outbox, m.due, m.state} {
-		assert.Regexp(t, `^[^{]*\{on-call\}`, key)
-	}
+func TestEveryScriptRunsOnRedisCluster(t *testing.T) {
+	w := newWorld(t)
+	address := strings.TrimPrefix(testbed.RedisCluster(t).URL, "redis://")
+	client := redis.NewClusterClient(&redis.ClusterOptions{Addrs: []string{address}})
+	t.Cleanup(func() { _ = client.Close() })
+	w.env.Redis = client
+
+	robot := w.add(Receiver{Name: "on call", Kind: DingTalk})
+	w.now = w.now.Add(6*time.Hour + 50*time.Minute)
+	w.happen("gpu-1", api.ApprovalRequired, "May it reboot?")
+	w.pass(15 * time.Minute)
+	assert.Len(t, robot.take(), 3, "the request, the summary and a reminder")
 }

@@ -108,7 +108,9 @@ nodemend cancel gpu-1  # 放弃修复，故障交由人工处理；节点就绪�
 	for _, reason := range append(api.StatusReasons(), api.TimelineReasons()...) {
 		assert.NotEmpty(t, titles[reason].en, reason)
 		assert.Regexp(t, `\p{Han}`, titles[reason].zh, reason)
-		record := &api.RepairPlan{Status: api.RepairPlanStatus{Reason: reason, Fault: xid48, Plan: &api.Plan{Policy: "training"}}}
+		record := &api.RepairPlan{Status: api.RepairPlanStatus{
+			Reason: reason, Fault: xid48, Faults: []api.Fault{{Name: xid48}}, Plan: &api.Plan{Policy: "training"},
+		}}
 		for _, command := range advice.Commands(record) {
 			assert.Regexp(t, `\p{Han}`, chinese.effects[command.Move], command.Move)
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/faults"
 	"github.com/nodemend/nodemend/shared/text"
 )
 
@@ -119,19 +120,33 @@ func Commands(record *api.RepairPlan) []Command {
 }
 
 func moves(status *api.RepairPlanStatus) []Move {
-	if status.OpenPlan() == nil && leftToPerson(status) {
+	fault := standing(status)
+	switch {
+	case status.OpenPlan() == nil && fault != nil && fault.LeftToPerson:
 		return []Move{Retry, Dismiss}
+	case status.OpenPlan() != nil && fault == nil && status.Reason == api.RepairPlanFailed:
+		// The fault has gone, but the node has not passed verification.
+		if status.Plan.Action() == api.ActionReboot && status.Plan.EventID == "" {
+			return []Move{Retry, Release, Hold, Cancel}
+		}
+		return []Move{Release, Hold, Cancel}
 	}
 	return movesFor[status.Reason]
 }
 
-func leftToPerson(status *api.RepairPlanStatus) bool {
-	for _, fault := range status.Faults {
-		if fault.Name == status.Fault && fault.LeftToPerson && fault.State != api.Ended {
-			return true
+// standing returns the fault that the status is about, or nil if it has ended.
+func standing(status *api.RepairPlanStatus) *api.Fault {
+	for i := range status.Faults {
+		if fault := &status.Faults[i]; fault.Name == status.Fault && fault.State != api.Ended {
+			return fault
 		}
 	}
-	return false
+	return nil
+}
+
+// dismissible leaves out what only the cloud or the kubelet can end.
+func dismissible(fault *api.Fault) bool {
+	return fault != nil && fault.Source != api.FromCloud && fault.Name != faults.Ready
 }
 
 // arguments reports false for a move that has nothing to act on.
@@ -145,7 +160,7 @@ func arguments(move Move, record *api.RepairPlan) (string, bool) {
 	case Cancel:
 		return "cancel " + node, status.OpenPlan() != nil
 	case Dismiss:
-		return "dismiss " + node + " --fault " + quote(status.Fault), status.Fault != ""
+		return "dismiss " + node + " --fault " + quote(status.Fault), dismissible(standing(status))
 	case Resume:
 		return "resume " + quote(policyOf(status)), policyOf(status) != ""
 	case OverrideFuse:

@@ -14,7 +14,10 @@ import (
 func record(reason api.Reason) *api.RepairPlan {
 	return &api.RepairPlan{
 		ObjectMeta: metav1.ObjectMeta{Name: "gpu-1"},
-		Status:     api.RepairPlanStatus{Fault: "NvidiaXID48Error", Reason: reason, Plan: &api.Plan{Policy: "training"}},
+		Status: api.RepairPlanStatus{
+			Fault: "NvidiaXID48Error", Reason: reason, Plan: &api.Plan{Policy: "training"},
+			Faults: []api.Fault{{Name: "NvidiaXID48Error", State: api.Active}},
+		},
 	}
 }
 
@@ -63,6 +66,19 @@ func TestAnEndedPlanCannotBeCanceled(t *testing.T) {
 	assert.Equal(t, []string{"nodemend retry gpu-1", "nodemend dismiss gpu-1 --fault NvidiaXID48Error"}, lines(ended))
 }
 
+func TestNothingIsAdvisedThatWouldBeRefused(t *testing.T) {
+	const hold, cancel = "nodemend hold gpu-1 --reason investigating", "nodemend cancel gpu-1"
+	failed := record(api.RepairPlanFailed)
+	failed.Status.Faults[0].Source = api.FromCloud
+	assert.Equal(t, []string{"nodemend retry gpu-1", hold, cancel}, lines(failed))
+
+	failed.Status.Fault, failed.Status.Faults[0] = "Ready", api.Fault{Name: "Ready", State: api.Active}
+	assert.Equal(t, []string{"nodemend retry gpu-1", hold, cancel}, lines(failed))
+
+	failed.Status.Faults[0].State = api.Ended
+	assert.Equal(t, []string{"nodemend release gpu-1", hold, cancel}, lines(failed))
+}
+
 func TestThePolicyIsFoundWithoutAPlan(t *testing.T) {
 	paused := record(api.Paused)
 	paused.Status.Plan = nil
@@ -75,5 +91,6 @@ func TestThePolicyIsFoundWithoutAPlan(t *testing.T) {
 func TestAnOddNameIsOneWord(t *testing.T) {
 	odd := record(api.TestFault)
 	odd.Status.Fault = "it's $(bad)\n\x1b[2Jnews"
+	odd.Status.Faults[0].Name = odd.Status.Fault
 	assert.Equal(t, []string{`nodemend dismiss gpu-1 --fault 'it'\''s $(bad) news'`}, lines(odd))
 }
