@@ -132,7 +132,7 @@ fault NvidiaXID48Error, pool training/np-1
 May this one?
 nodemend approve gpu-2  # see what the step will do, then let it run
 nodemend hold gpu-2 --reason investigating  # take the node yourself: it stays cordoned and frees its slot
-nodemend cancel gpu-2  # give up, leave the fault to a person, and lift nodemend's cordon once the node is Ready
+nodemend cancel gpu-2  # give up: lift nodemend's cordon without verifying the node, and leave the fault to you
 
 gpu-1: GPU fault (2026-03-02 03:00 UTC)
 fault NvidiaXID48Error, pool training/np-1

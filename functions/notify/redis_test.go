@@ -86,8 +86,7 @@ func TestAlertsResumeWhenRedisComesBackEmpty(t *testing.T) {
 // Redis Cluster refuses a script whose keys lie in different slots.
 func TestEveryScriptRunsOnRedisCluster(t *testing.T) {
 	w := newWorld(t)
-	address := strings.TrimPrefix(testbed.RedisCluster(t).URL, "redis://")
-	client := redis.NewClusterClient(&redis.ClusterOptions{Addrs: []string{address}})
+	client := redis.NewClusterClient(&redis.ClusterOptions{Addrs: []string{testbed.RedisCluster(t).Address}})
 	t.Cleanup(func() { _ = client.Close() })
 	w.env.Redis = client
 

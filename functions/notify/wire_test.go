@@ -21,7 +21,7 @@ fault NvidiaXID48Error, pool training/np-1
 The node will be rebooted.
 nodemend approve gpu-1  # see what the step will do, then let it run
 nodemend hold gpu-1 --reason investigating  # take the node yourself: it stays cordoned and frees its slot
-nodemend cancel gpu-1  # give up, leave the fault to a person, and lift nodemend's cordon once the node is Ready`
+nodemend cancel gpu-1  # give up: lift nodemend's cordon without verifying the node, and leave the fault to you`
 
 func TestChatsGetTheirOwnFormat(t *testing.T) {
 	quoted := func(mentions string) string { return fmt.Sprintf("%q", approvalText+mentions) }
@@ -103,7 +103,7 @@ func TestChinese(t *testing.T) {
 The node will be rebooted.
 nodemend approve gpu-1  # 查看该步骤的影响，确认后执行
 nodemend hold gpu-1 --reason investigating  # 人工接管节点：保持封锁，并让出修复名额
-nodemend cancel gpu-1  # 放弃修复，故障交由人工处理；节点就绪后解除 nodemend 的封锁`}, robot.take())
+nodemend cancel gpu-1  # 放弃修复：不经验证即解除 nodemend 的封锁，故障交由人工处理`}, robot.take())
 
 	for _, reason := range append(api.StatusReasons(), api.TimelineReasons()...) {
 		assert.NotEmpty(t, titles[reason].en, reason)

@@ -41,7 +41,7 @@ type Command struct {
 var effects = map[Move]string{
 	Approve:      "see what the step will do, then let it run",
 	Retry:        "make another attempt",
-	Cancel:       "give up, leave the fault to a person, and lift nodemend's cordon once the node is Ready",
+	Cancel:       "give up: lift nodemend's cordon without verifying the node, and leave the fault to you",
 	Hold:         "take the node yourself: it stays cordoned and frees its slot",
 	Release:      "verify the node and return it to service",
 	Dismiss:      "say that the fault is over, such as after a repair without a reboot",

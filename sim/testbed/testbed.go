@@ -37,6 +37,18 @@ func Redis(t testing.TB) *controlplane.Redis {
 	return redis
 }
 
+// RedisCluster starts an empty Redis Cluster of one node.
+func RedisCluster(t testing.TB) *controlplane.RedisCluster {
+	t.Helper()
+	Require(t, servers.Redis)
+	cluster, err := controlplane.StartRedisCluster(t.Context(), t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(cluster.Stop)
+	return cluster
+}
+
 // Alertmanager starts an Alertmanager with that configuration.
 func Alertmanager(t testing.TB, config string) *controlplane.Alertmanager {
 	t.Helper()
