@@ -48,6 +48,14 @@ func (n *notifier) flush(ctx context.Context, r route, ticked bool) error {
 	return nil
 }
 
+func (n *notifier) deliver(ctx context.Context, r *Receiver, notices []Notice) (taken int, err error) {
+	taken, err = n.config.send(ctx, r, notices, n.env.Now())
+	if n.config.OnDelivery != nil {
+		n.config.OnDelivery(r.Name, err)
+	}
+	return taken, err
+}
+
 type flusher struct {
 	*notifier
 	route
@@ -77,10 +85,7 @@ func (f *flusher) empty(ctx context.Context) (bool, error) {
 		if allowed, err := f.maySend(ctx, notices[0].NeedsPerson); !allowed {
 			return false, err
 		}
-		taken, err := f.config.send(ctx, f.Receiver, notices, f.env.Now())
-		if f.config.OnDelivery != nil {
-			f.config.OnDelivery(f.Name, err)
-		}
+		taken, err := f.deliver(ctx, f.Receiver, notices)
 		if err != nil && f.keepAfter(err, taken) {
 			return false, nil
 		}

@@ -44,6 +44,8 @@ func severityOf(reason api.Reason) Severity {
 const (
 	// AlertsMissed says that entries left a node's timeline before they were read.
 	AlertsMissed api.Reason = "AlertsMissed"
+	// RedisUnavailable says that all other alerts are held up.
+	RedisUnavailable api.Reason = "RedisUnavailable"
 	// PoolSummary carries a Summary.
 	PoolSummary api.Reason = "Summary"
 	// TestAlert is what nodemend notify test sends.

@@ -34,6 +34,7 @@ type notifier struct {
 	env    step.Env
 	config Config
 	routes []route
+	outage outageAlarm
 }
 
 // route is a receiver and its state.
@@ -74,6 +75,9 @@ func (n *notifier) Handle(ctx context.Context, e event.Event) error {
 	// What is already in an outbox can go out while the API server is away.
 	for _, r := range n.routes {
 		if failed := n.flush(ctx, r, ticked); failed != nil {
+			if ticked {
+				n.tellOfOutage(ctx)
+			}
 			return errors.Join(err, fmt.Errorf("using the outbox of %s in Redis: %w", r.Name, failed))
 		}
 	}

@@ -69,7 +69,7 @@ func TestAPassThatDiesWhileSendingLosesNothing(t *testing.T) {
 	assert.Len(t, robot.take(), 1)
 }
 
-func TestAlertsResumeWhenRedisComesBackEmpty(t *testing.T) {
+func TestPeopleHearThatRedisIsDownAndAlertsResumeAfterIt(t *testing.T) {
 	w := newWorld(t)
 	server := w.useRealRedis()
 	robot := w.add(Receiver{Kind: DingTalk})
@@ -77,7 +77,16 @@ func TestAlertsResumeWhenRedisComesBackEmpty(t *testing.T) {
 	server.Stop()
 	w.write("gpu-1", api.ApprovalRequired, "May it reboot?")
 	assert.ErrorContains(t, w.handle(events.PlanUpdated, "gpu-1"), "Redis")
+	function := New(w.env, w.config)
+	for range 2 * 30 {
+		w.now = w.now.Add(30 * time.Second)
+		assert.Error(t, function.Handle(t.Context(), events.New(events.TickSummary, "test", "1", "", w.now.Add(time.Second))))
+	}
+	alarms := robot.take()
+	require.Len(t, alarms, 3, "at 03:00, 03:15 and 03:30")
+	assert.Contains(t, alarms[0], "ACTION NEEDED - Redis is unavailable")
 
+	w.now = w.now.Add(time.Minute)
 	require.NoError(t, server.Restart(t.Context()))
 	require.Eventually(t, func() bool { return w.handle(events.TickSummary, "") == nil }, time.Minute, 10*time.Millisecond)
 	assert.Contains(t, robot.takeAll(), "nodemend approve gpu-1")

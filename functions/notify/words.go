@@ -52,7 +52,7 @@ type words struct {
 	waiting, unschedulable, pools string
 	nobodyNeeded, andMore         string
 	poolCounts, ended             string
-	test                          string
+	test, outage                  string
 }
 
 var english = words{
@@ -71,6 +71,7 @@ var english = words{
 	poolCounts:   "%d of %d faulty, %d of %d slots in use, %d queued",
 	ended:        "Plans ended since %s: %d succeeded, %d failed, %d canceled.",
 	test:         "Alerts from nodemend reach this receiver. Nothing is wrong, and there is nothing to do.",
+	outage:       "Until Redis is back, no other alert is sent and no new repair starts. Repairs under way go on.",
 }
 
 var chinese = words{
@@ -105,6 +106,7 @@ var chinese = words{
 	poolCounts:   "故障 %d/%d，修复名额已用 %d/%d，排队 %d",
 	ended:        "自 %s 起结束的修复计划：成功 %d，失败 %d，取消 %d。",
 	test:         "此接收方可以收到 nodemend 的告警。没有发生故障，无需处理。",
+	outage:       "Redis 恢复之前，不会发送其他告警，也不会开始新的修复。进行中的修复不受影响。",
 }
 
 var titles = map[api.Reason]struct{ en, zh string }{
@@ -172,7 +174,8 @@ var titles = map[api.Reason]struct{ en, zh string }{
 	api.NodeNotRecovery:          {"not recovered yet", "节点尚未恢复"},
 	api.RequestAnswered:          {"request answered", "请求已处理"},
 
-	AlertsMissed: {"some alerts were missed", "部分告警未能发出"},
-	PoolSummary:  {"Summary", "节点池汇总"},
-	TestAlert:    {"Test alert", "测试告警"},
+	AlertsMissed:     {"some alerts were missed", "部分告警未能发出"},
+	RedisUnavailable: {"Redis is unavailable", "Redis 不可用"},
+	PoolSummary:      {"Summary", "节点池汇总"},
+	TestAlert:        {"Test alert", "测试告警"},
 }

@@ -119,6 +119,11 @@ func Commands(record *api.RepairPlan) []Command {
 	return commands
 }
 
+// ForOutage returns what to run when nodemend itself is in trouble.
+func ForOutage() []Command {
+	return []Command{{Doctor, "nodemend doctor", effects[Doctor]}, {Status, "nodemend status", effects[Status]}}
+}
+
 func moves(status *api.RepairPlanStatus) []Move {
 	fault := standing(status)
 	switch {
