@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/cluster"
 	"github.com/nodemend/nodemend/shared/events"
 	"github.com/nodemend/nodemend/sim/controlplane"
 	"github.com/nodemend/nodemend/sim/testbed"
@@ -55,6 +57,28 @@ func TestReplicasSendEachAlertOnce(t *testing.T) {
 		assert.Equal(t, 1, strings.Count(all, "[nodemend] Summary"))
 		assert.Equal(t, nodes+maxSummaryRows, strings.Count(all, "nodemend approve "))
 	}
+}
+
+// slowReader lets another pass run between a pass's reading of a record and its use.
+type slowReader struct {
+	cluster.Client
+	meanwhile func()
+}
+
+func (s slowReader) Plan(ctx context.Context, node string) (*api.RepairPlan, error) {
+	defer s.meanwhile()
+	return s.Client.Plan(ctx, node)
+}
+
+func TestAnOvertakenPassRepeatsNothing(t *testing.T) {
+	w := newWorld(t)
+	robot := w.add(Receiver{Kind: Webhook})
+	w.write("gpu-1", api.GPUFaultDetected, "Xid 48")
+	slow := w.env
+	slow.Cluster = slowReader{w.cluster, sync.OnceFunc(func() { w.happen("gpu-1", api.RepairPlanCreated, "begun") })}
+	require.NoError(t, New(slow, w.config).Handle(t.Context(), events.New(events.PlanUpdated, "test", "1", "gpu-1", w.now)))
+	w.updated("gpu-1")
+	assert.Len(t, robot.take(), 2)
 }
 
 func TestAPassThatDiesWhileSendingLosesNothing(t *testing.T) {
