@@ -185,6 +185,11 @@ spec:
                       properties:
                         reportID:
                           type: string
+                        retryAt:
+                          description: RetryAt is set while ECS has put the request
+                            off, and is when it is made again.
+                          format: date-time
+                          type: string
                         startedAt:
                           description: StartedAt is written before the call.
                           format: date-time

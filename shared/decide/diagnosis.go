@@ -20,12 +20,17 @@ func (v *View) Diagnosable() *api.Fault {
 			return f
 		}
 	}
-	if !v.Enforcing() || !v.Policy().Spec.Diagnose || v.Machine().Kind != cloud.ECS || v.notPaused() != nil {
+	if !v.MayDiagnose() {
 		return nil
 	}
 	return v.findFault(func(f *api.Fault) bool {
 		return f.State == api.Active && f.Due && !f.Test && f.Diagnosis == nil && v.Catalogue().Of(f).Diagnose
 	})
+}
+
+// MayDiagnose reports whether a diagnosis may be started on the node now.
+func (v *View) MayDiagnose() bool {
+	return v.Enforcing() && v.Policy().Spec.Diagnose && v.Machine().Kind == cloud.ECS && v.notPaused() == nil
 }
 
 // DiagnosisDeadline is when a diagnosis that has started is given up.

@@ -136,6 +136,8 @@ func (v *View) prune() {
 		}
 		// A dismissed Condition may still be True, and would be raised again if it were forgotten.
 		remembered := f.Dismissed && v.Node != nil && v.Catalogue().Shown(&f, v.Node)
+		// So would an alert that still fires.
+		remembered = remembered || v.Node != nil && f.Source == api.FromReport && f.Reading != nil
 		return f.State == api.Ended && !inUse && !remembered && v.Now.Sub(last) > keepEndedFaults
 	})
 	s.History = slices.DeleteFunc(s.History, func(past api.Summary) bool { return v.Now.Sub(past.EndedAt.Time) > KeepHistory })

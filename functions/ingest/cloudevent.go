@@ -1,0 +1,88 @@
+package ingest
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/nodemend/nodemend/shared/endpoint"
+	"github.com/nodemend/nodemend/shared/events"
+)
+
+// cloudSource begins the source of each event that an Alibaba Cloud product sends.
+const cloudSource = "acs."
+
+func (in *ingester) cloudEvent(w http.ResponseWriter, r *http.Request) ([]string, error) {
+	e, err := endpoint.ReadEvent(w, r)
+	if err != nil {
+		return nil, err
+	}
+	reported := string(events.ConditionReported)
+	switch {
+	case e.Type() == reported:
+		rep, err := readReport(e.Data())
+		if err != nil {
+			return nil, err
+		}
+		rep.at = e.Time()
+		outcome, err := in.newDesk().file(r.Context(), rep)
+		return []string{outcome}, err
+	case strings.HasPrefix(e.Type(), events.ECSPrefix):
+		return in.forward(r.Context(), ecsPush(strings.TrimPrefix(e.Type(), events.ECSPrefix), e.Data()))
+	case strings.HasPrefix(e.Source(), cloudSource):
+		return in.forward(r.Context(), push{kind: events.TickPoll})
+	}
+	return nil, malformed("the event type %.100q is not accepted; %s", e.Type(),
+		didYouMean(e.Type(), []string{reported}, "send "+reported+", or one of EventBridge's ecs: types"))
+}
+
+var reportFields = []string{"node", "type", "status", "reason", "message", "test"}
+
+// readReport refuses a field that it doesn't know: a misspelt "test" would otherwise reboot a node.
+func readReport(data []byte) (report, error) {
+	const shape = `send data such as {"node":"gpu-1","type":"NvidiaXID48Error","status":"True"}`
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return report{}, malformed("the event's data is not a JSON object; %s", shape)
+	}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if !slices.Contains(reportFields, name) {
+			return report{}, malformed("data has the unknown field %.60q; %s", name,
+				didYouMean(name, reportFields, "the fields are "+strings.Join(reportFields, ", ")))
+		}
+	}
+	var said events.Report
+	if err := json.Unmarshal(data, &said); err != nil {
+		return report{}, malformed("data can't be read (%s); test is true or false, and the other fields are strings", jsonCause(err))
+	}
+	rep := report{node: said.Node, fault: said.Type, reason: said.Reason, message: said.Message, test: said.Test}
+	switch {
+	case said.Node == "" || said.Type == "":
+		return report{}, malformed("data needs a node and a type; %s", shape)
+	case strings.EqualFold(said.Status, "True"):
+		rep.claim = present
+	case strings.EqualFold(said.Status, "False"):
+		rep.claim = dismissed
+	default:
+		return report{}, malformed(`data.status is %.20q; send "True" to report the fault, or "False" to dismiss it`, said.Status)
+	}
+	return rep, nil
+}
+
+// jsonCause says what is wrong with some JSON, without the names of Go's types.
+func jsonCause(err error) string {
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return cmp.Or(mistyped.Field, "it") + " is a JSON " + mistyped.Value
+	}
+	return err.Error()
+}
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	body, err := endpoint.ReadBody(w, r)
+	return bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff"))), err
+}
