@@ -96,7 +96,7 @@ func corpus() []string {
 func edgesOf(s *schema) []string {
 	switch {
 	case s.IntOrString, s.Type == "integer":
-		return strings.Fields("0 -1 1 2.0 1.5 1e2 010 '2' 0% 1% 05% 100% 101% 1.5% '' 1000000 1e30")
+		return strings.Fields("0 -1 1 2.0 1.5 1e2 010 '2' 0% 1% 05% 100% 101% 1.5% '' 100000 100001 3000000000 1e30")
 	case s.Type == "boolean":
 		return strings.Fields("true False off 'true' 0 Y")
 	case s.Type == "array" && s.ListType != "map" && s.MaxItems > 0:

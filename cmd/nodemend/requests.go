@@ -1,0 +1,180 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/faults"
+	"github.com/nodemend/nodemend/shared/operator"
+	"github.com/nodemend/nodemend/shared/text"
+)
+
+func init() {
+	for _, build := range []func(*app) *cobra.Command{retryCommand, cancelCommand, holdCommand, releaseCommand, dismissCommand, repairCommand} {
+		register(groupOperate, build)
+	}
+}
+
+func retryCommand(a *app) *cobra.Command {
+	r := requester{request: api.Request{Verb: api.VerbRetry}, which: "has a failed plan or a fault left to a person"}
+	return r.command(a, &cobra.Command{
+		Use:   "retry NODE...",
+		Short: "Make another attempt at a repair that failed",
+		Long: `Start a new attempt for a plan that failed, a call that went unconfirmed, or a fault
+that was left to a person. The policy's limits and approvals apply again.`,
+		Example: "  nodemend retry gpu-7\n  nodemend retry -l pool=a100",
+	})
+}
+
+func cancelCommand(a *app) *cobra.Command {
+	r := requester{request: api.Request{Verb: api.VerbCancel}, which: "has a plan to cancel"}
+	return r.command(a, &cobra.Command{
+		Use:   "cancel NODE...",
+		Short: "Give up a node's plan",
+		Long: `Give up the plan and lift nodemend's cordon, although the fault may still be there.
+That fault is then left to you. To keep the node out of service, use hold.`,
+		Example: `  nodemend cancel gpu-7 --reason "the job ends in an hour"`,
+	})
+}
+
+func holdCommand(a *app) *cobra.Command {
+	r := requester{request: api.Request{Verb: api.VerbHold}, which: "has a Node"}
+	cmd := r.command(a, &cobra.Command{
+		Use:   "hold NODE... --reason TEXT",
+		Short: "Take a node from nodemend, cordoned",
+		Long: `Take a node into your own hands. It stays cordoned and is not drained or repaired.
+It leaves its slot and the fuse's count, so other repairs go on. End it with release.`,
+		Example: `  nodemend hold gpu-7 --reason "ticket 4711: GPU 3 is being replaced"`,
+	})
+	_ = cmd.MarkFlagRequired("reason")
+	return cmd
+}
+
+func releaseCommand(a *app) *cobra.Command {
+	r := requester{request: api.Request{Verb: api.VerbRelease}, which: "is held"}
+	return r.command(a, &cobra.Command{
+		Use:     "release NODE...",
+		Short:   "Verify a held node and return it to service",
+		Long:    "Hand a held node back. nodemend verifies it, and only then lifts its cordon.",
+		Example: "  nodemend release gpu-7",
+	})
+}
+
+func dismissCommand(a *app) *cobra.Command {
+	r := requester{request: api.Request{Verb: api.VerbDismiss}, which: "has that fault"}
+	cmd := r.command(a, &cobra.Command{
+		Use:   "dismiss NODE... --fault NAME",
+		Short: "Say that a fault is over",
+		Long: `Give your word that a fault is over. Without it, a GPU fault ends only with a new boot.
+The node is verified and returned. A detector that raises the fault anew is believed.`,
+		Example: `  nodemend dismiss gpu-7 --fault NvidiaXID79Error
+  nodemend dismiss -l pool=a100 --fault NvidiaXID119Error --reason "driver rolled back"`,
+	})
+	cmd.Flags().StringVar(&r.request.Fault, "fault", "", "`name` of the fault, as status shows it")
+	cmd.Flags().BoolVar(&r.choice.all, "all", false, "choose every node that has the fault")
+	_ = cmd.MarkFlagRequired("fault")
+	_ = cmd.RegisterFlagCompletionFunc("fault", cobra.FixedCompletions(faults.Builtin().Names(), cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+func repairCommand(a *app) *cobra.Command {
+	r := requester{request: api.Request{Verb: api.VerbRepair}, which: "has a Node"}
+	cmd := r.command(a, &cobra.Command{
+		Use:   "repair NODE... --action reboot|manual",
+		Short: "Ask for a repair, under the policy's limits",
+		Long: `Have a node cordoned, drained, repaired and verified although no fault calls for it.
+It waits for a slot like any other, and a pause or an open fuse stops it. With the
+action manual, the drained node waits for you. For nodes not given by name, it asks first.`,
+		Example: "  nodemend repair gpu-7 --action reboot\n  nodemend repair -l pool=a100 --action reboot --reason \"new kernel\"",
+	})
+	cmd.Flags().StringVar((*string)(&r.request.Action), "action", "", "the `repair`: reboot or manual")
+	cmd.Flags().BoolVarP(&r.yes, "yes", "y", false, "don't ask")
+	_ = cmd.MarkFlagRequired("action")
+	_ = cmd.RegisterFlagCompletionFunc("action", cobra.FixedCompletions([]string{string(api.ActionReboot), string(api.ActionManual)}, cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+// requester is a command that puts one request to the chosen nodes' plans.
+type requester struct {
+	request api.Request
+	// which completes "no chosen node ...".
+	which  string
+	choice choice
+	asking asking
+	yes    bool
+}
+
+func (r *requester) command(a *app, cmd *cobra.Command) *cobra.Command {
+	r.choice.addTo(cmd, a)
+	r.asking.addTo(cmd)
+	cmd.Flags().StringVar(&r.request.Reason, "reason", "", fmt.Sprintf("why, for the timeline: `text` of up to %d bytes", operator.MaxReasonBytes))
+	cmd.RunE = func(cmd *cobra.Command, names []string) error { return r.run(cmd, a, names) }
+	return cmd
+}
+
+func (r *requester) check() error {
+	switch request := r.request; {
+	case len(request.Reason) > operator.MaxReasonBytes:
+		return fmt.Errorf("--reason has %d bytes, and may have %d", len(request.Reason), operator.MaxReasonBytes)
+	case request.Verb == api.VerbHold && strings.TrimSpace(request.Reason) == "":
+		return errors.New("--reason must tell the next person why the node is held")
+	case request.Verb == api.VerbRepair && request.Action != api.ActionReboot && request.Action != api.ActionManual:
+		return errors.New("--action must be reboot or manual")
+	}
+	return nil
+}
+
+func (r *requester) run(cmd *cobra.Command, a *app, names []string) error {
+	if err := r.check(); err != nil {
+		return usageError{err}
+	}
+	ctx := cmd.Context()
+	client, err := a.connectChecked(ctx)
+	if err != nil {
+		return err
+	}
+	var standing []string
+	concerned := func(t operator.Target) bool {
+		standing = append(standing, t.Faults()...)
+		return t.Concerns(r.request)
+	}
+	targets, err := r.choice.targets(ctx, client, names, concerned, r.which)
+	if near, ok := text.Nearest(r.request.Fault, standing); ok && err != nil {
+		return fmt.Errorf("%w; did you mean %q?", err, near)
+	} else if err != nil {
+		return err
+	}
+	if r.asking.dryRun {
+		return r.asking.report(cmd, a, dryRun(targets, "would be asked to "+cmd.Name()))
+	}
+	if r.request.Verb == api.VerbRepair && len(names) == 0 && !r.yes {
+		if err := confirm(cmd, fmt.Sprintf("Drain and repair (%s) %s?", r.request.Action, listTargets(targets))); err != nil {
+			return err
+		}
+	}
+	person, err := operatorFor(ctx, client, r.asking.timeout)
+	if err != nil {
+		return err
+	}
+	return r.asking.report(cmd, a, person.Request(ctx, targets, r.request))
+}
+
+func dryRun(targets []operator.Target, message string) []operator.Result {
+	results := make([]operator.Result, len(targets))
+	for i, target := range targets {
+		results[i] = operator.Result{Node: target.Name, Outcome: operator.DryRun, Message: message + " (dry run)"}
+	}
+	return results
+}
+
+func listTargets(targets []operator.Target) string {
+	names := make([]string, len(targets))
+	for i, target := range targets {
+		names[i] = target.Name
+	}
+	return text.List(names, 5)
+}

@@ -1,0 +1,62 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/faults"
+	"github.com/nodemend/nodemend/shared/policy"
+)
+
+// remedyOf covers the waits that no command of nodemend's would end.
+func remedyOf(e Explanation, pool string) string {
+	edit := "`kubectl edit repairpolicy " + e.Policy + "`"
+	switch {
+	case len(e.Wait.Pods) > 0 && e.Reason != api.Draining:
+		return "nodemend never forces a pod off. Delete it yourself, or give its disruption budget room: `kubectl get pdb -A`"
+	case e.Reason == api.ParallelLimitReached && slices.ContainsFunc(e.Wait.Holders, func(b Brief) bool { return b.Attention == NeedsPerson }):
+		i := slices.IndexFunc(e.Wait.Holders, func(b Brief) bool { return b.Attention == NeedsPerson })
+		return fmt.Sprintf("A slot waits on a person; free it first: `nodemend why %s`", e.Wait.Holders[i].Node)
+	case e.Reason == api.HyperNodeWaiting && len(e.Wait.Siblings) > 0 && e.Wait.Siblings[0].Reason != api.HyperNodeWaiting:
+		return fmt.Sprintf("See what holds up its sibling: `nodemend why %s`", e.Wait.Siblings[0].Node)
+	case e.Attention == Idle && e.Machine != nil && e.Machine.CordonedBy == api.CordonTheirs:
+		return fmt.Sprintf("The cordon is not nodemend's to lift. When the node may work again: `kubectl uncordon %s`", e.Node)
+	case e.Reason == api.FuseOpen && pool != "" && len(e.Faults) > 0 && e.Faults[0].Meaning != "" && e.Faults[0].Source != api.FromCloud && e.Fault != faults.Ready:
+		return fmt.Sprintf("Look for a common cause. Once it is put right: `nodemend dismiss -l %s --fault %s`", pool, e.Faults[0].Name)
+	case e.Attention == Idle:
+		return ""
+	}
+	switch e.Reason {
+	case api.ParallelLimitReached:
+		return "To repair more nodes at once, raise maxParallel: " + edit
+	case api.ObserveMode:
+		if e.Mode == api.Enforce {
+			return "To have it repaired, run the healer without --dry-run."
+		}
+		return "To have it repaired, set mode: Enforce: " + edit
+	case api.NoRule:
+		return fmt.Sprintf("To have it repaired, add a rule that names %s: %s", e.Fault, edit)
+	case api.AlertOnly:
+		return fmt.Sprintf("If a reboot would help: `nodemend repair %s --action reboot`", e.Node)
+	case api.PolicyConflict:
+		return "Narrow a nodeSelector: `kubectl get repairpolicies -o yaml`"
+	case api.HyperNodeUnfit:
+		return "Every node of the hypernode must be in one pool, and fit maxParallel unless hyperNodeMayExceed is set: " + edit
+	case api.NeverReady:
+		return fmt.Sprintf("A reboot seldom cures a node that never joined properly: `kubectl describe node %s`", e.Node)
+	default:
+		return ""
+	}
+}
+
+// poolSelector is the label selector for the node's pool, or "" if it has no pool label.
+func poolSelector(owner *policy.Policy, node *corev1.Node) string {
+	if owner == nil || node == nil || owner.PoolOf(node) == "" {
+		return ""
+	}
+	return word(cmp.Or(owner.Spec.PoolLabel, policy.DefaultPoolLabel) + "=" + owner.PoolOf(node))
+}
