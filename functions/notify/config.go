@@ -127,6 +127,9 @@ func Load(flags []string, path string) (Config, error) {
 	return config, nil
 }
 
+// ordinaryWord is too short and plain to be a token, and so can be quoted.
+var ordinaryWord = regexp.MustCompile(`^[a-z]{1,12}$`)
+
 func parseFlag(flag string) (Receiver, error) {
 	word, address, found := strings.Cut(strings.TrimSpace(flag), "=")
 	if !found || strings.ContainsAny(word, ":/") {
@@ -134,6 +137,9 @@ func parseFlag(flag string) (Receiver, error) {
 	}
 	kind, err := choose(strings.TrimSpace(word), kinds())
 	if err != nil {
+		if ordinaryWord.MatchString(word) {
+			return Receiver{}, fmt.Errorf("KIND (here %q) %w", word, err)
+		}
 		return Receiver{}, fmt.Errorf("KIND %w", err)
 	}
 	receiver := Receiver{Kind: kind, URL: Secret(strings.TrimSpace(address))}

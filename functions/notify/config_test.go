@@ -70,7 +70,7 @@ func TestABadFlagIsExplainedAndNotQuoted(t *testing.T) {
 	for flag, want := range map[string]string{
 		"https://robot.test/?token=SECRET":   "write KIND=URL, where KIND is one of alertmanager, dingtalk,",
 		"SECRET":                             "write KIND=URL",
-		"dingtak=https://robot.test/SECRET":  `KIND is not known; did you mean "dingtalk"?`,
+		"dingtak=https://robot.test/SECRET":  `KIND (here "dingtak") is not known; did you mean "dingtalk"?`,
 		"SECRET=https://robot.test/":         "KIND must be one of",
 		"slack=robot.test/SECRET":            "must begin with https://",
 		"slack=https://robot.test:SECRET/":   "must begin with https://",
