@@ -7,6 +7,9 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	_ "time/tzdata" // The image holds nothing but this binary.
+
+	_ "golang.org/x/crypto/x509roots/fallback" // Used only where the system has no roots.
 )
 
 func main() {
