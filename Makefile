@@ -17,7 +17,18 @@ GENERATE               := "$(CONTROLLER_GEN_DIR)/controller-gen" object crd path
 PKGS      ?= ./...
 TESTFLAGS ?=
 
+VERSION         ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+# Knative doesn't ask a registry about an image under dev.local.
+IMAGE           ?= dev.local/nodemend:$(VERSION)
+IMAGE_PLATFORMS ?= linux/amd64 linux/arm64
+DIST_PLATFORMS  ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+DIST            ?= dist
+RELEASE_GOFLAGS ?= -trimpath
+RELEASE          = GOFLAGS="$(GOFLAGS) $(RELEASE_GOFLAGS)" go run ./tools/release -version "$(VERSION)" -out "$(DIST)"
+DEPLOY           = IMAGE="$(IMAGE)" OVERLAYS="$(OVERLAYS)" SETTINGS="$(SETTINGS)" bash tools/deploy.sh
+
 .PHONY: help build demo lab test lint vet generate check-generated controller-gen
+.PHONY: image dist manifests deploy kn-deploy undeploy
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -39,6 +50,24 @@ lint: ## Run golangci-lint, which also checks the import rules
 
 vet: ## Run go vet
 	go vet $(PKGS)
+
+image: ## Build the image with no Docker daemon (IMAGE names it; PUSH=1 pushes it)
+	@$(RELEASE) -platforms "$(IMAGE_PLATFORMS)" -image "$(IMAGE)" -push=$(or $(PUSH),0) image
+
+dist: ## Build the release archives
+	@$(RELEASE) -platforms "$(DIST_PLATFORMS)" dist
+
+manifests: ## Print what deploy would apply (takes IMAGE, OVERLAYS and SETTINGS)
+	@$(DEPLOY) print
+
+deploy: ## Install the functions on Knative, in kubectl's current cluster
+	@$(DEPLOY) kubectl
+
+kn-deploy: ## The same, with kn service apply for each function
+	@$(DEPLOY) kn
+
+undeploy: ## Remove them, after nodemend uninstall --remove
+	@$(DEPLOY) delete
 
 generate: controller-gen ## Regenerate the deep copies and the CRDs
 	$(GENERATE)

@@ -19,3 +19,8 @@ func CRDs() [][]byte {
 	}
 	return documents
 }
+
+// Roles holds the roles of the functions and of watch, and their bindings, as YAML.
+//
+//go:embed knative/roles.yaml
+var Roles []byte

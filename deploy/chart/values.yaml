@@ -1,0 +1,50 @@
+image:
+  # Required: where you pushed the image that `make image` built.
+  registry: ""
+  repository: nodemend
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# One is enough: it resumes from the records wherever it starts. With more, set
+# NODEMEND_REDIS in the Secret, or a new leader repeats the last hour's notifications.
+replicas: 1
+
+# Flags of `nodemend run`, such as {region: cn-hangzhou, dry-run: true}.
+flags: {}
+
+# An optional Secret whose keys become variables: NODEMEND_PUSH_TOKEN, NODEMEND_NOTIFY,
+# NODEMEND_REDIS, ALIBABA_CLOUD_ACCESS_KEY_ID and ALIBABA_CLOUD_ACCESS_KEY_SECRET.
+secretName: nodemend
+
+# Files under /etc/nodemend, by name, for the flags notify-config and cloud-assumptions.
+files: {}
+
+# Set both to assume a RAM role, with no stored key.
+rrsa:
+  roleArn: ""
+  providerArn: ""
+
+# The CRDs are upgraded with the chart, and outlive it.
+crds: true
+
+# A ConfigMap of rules that have node-problem-detector report GPU faults.
+detectorRules:
+  enabled: false
+  # Where node-problem-detector runs.
+  namespace: kube-system
+
+# A PodMonitor and a PrometheusRule. Needs the Prometheus operator.
+monitoring:
+  enabled: false
+  labels: {}
+
+resources:
+  requests: {cpu: 50m, memory: 128Mi}
+  limits: {memory: 1Gi}
+priorityClassName: ""
+nodeSelector: {}
+# It leaves a dead node after 30 s, not 300, so that it can heal that node too.
+tolerations:
+  - {key: node.kubernetes.io/not-ready, operator: Exists, effect: NoExecute, tolerationSeconds: 30}
+  - {key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 30}

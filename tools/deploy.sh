@@ -1,0 +1,95 @@
+#!/usr/bin/env bash
+# Usage: deploy.sh print|kubectl|kn|delete, from the root of the repository.
+# Renders deploy/knative with $IMAGE, the $OVERLAYS, and the NAME=value lines of
+# the file $SETTINGS, and does as told in kubectl's current cluster.
+set -euo pipefail
+
+mode=$1 namespace=nodemend
+fail() { echo "error: $*" >&2; exit 1; }
+k() { "${KUBECTL:-kubectl}" "$@"; }
+
+command -v "${KUBECTL:-kubectl}" >/dev/null || fail "kubectl is not on PATH; install it"
+[[ $mode != kn ]] || command -v kn >/dev/null || fail "kn is not on PATH; install it, or run make deploy"
+
+# kustomize takes only relative paths, so the tree is copied.
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cp -R deploy triggers "$work"
+mkdir "$work/site" "$work/objects" "$work/functions"
+
+# An editor may have added a byte order mark, carriage returns or quotes.
+clean_settings() {
+	[[ -f $SETTINGS ]] || fail "SETTINGS names $SETTINGS, which is not a file"
+	local line number=0 pair='^[[:space:]]*(export[[:space:]]+)?([A-Z][A-Z0-9_]*)[[:space:]]*=[[:space:]]*(.*[^[:space:]])?[[:space:]]*$'
+	while IFS= read -r line || [[ -n $line ]]; do
+		number=$((number + 1)) line=${line#$'\xef\xbb\xbf'}
+		[[ $line =~ ^[[:space:]]*(#|$) ]] && continue
+		[[ $line =~ $pair ]] || fail "$SETTINGS:$number is not NAME=value in UTF-8"
+		local name=${BASH_REMATCH[2]} value=${BASH_REMATCH[3]}
+		[[ $value =~ ^\"(.*)\"$ || $value =~ ^\'(.*)\'$ ]] && value=${BASH_REMATCH[1]}
+		case $name in
+		NODEMEND_PUSH_TOKEN | NODEMEND_REDIS | NODEMEND_NOTIFY | ALIBABA_CLOUD_ACCESS_KEY_*)
+			fail "$SETTINGS:$number sets $name, which every function would see; put it in its Secret, as docs/install.md says" ;;
+		esac
+		printf '%s=%s\n' "$name" "$value"
+	done <"$SETTINGS"
+}
+
+{
+	echo "resources: [../deploy/knative]"
+	echo "images: [{name: nodemend, newName: '$IMAGE'}]"
+	echo "components:"
+	for overlay in ${OVERLAYS//,/ }; do
+		[[ -d deploy/overlays/$overlay ]] || fail "there is no overlay $overlay; choose among: $(cd deploy/overlays && echo *)"
+		echo "  - ../deploy/overlays/$overlay"
+	done
+	if [[ -n $SETTINGS ]]; then
+		clean_settings >"$work/site/settings.env"
+		echo "configMapGenerator: [{name: nodemend-settings, namespace: $namespace, behavior: merge, envs: [settings.env]}]"
+	fi
+} >"$work/site/kustomization.yaml"
+
+if [[ $OVERLAYS == *rrsa* ]]; then
+	for name in RRSA_ACCOUNT_ID RRSA_CLUSTER_ID; do
+		grep -qs "^$name=." "$work/site/settings.env" || fail "the overlay rrsa needs $name in the file that SETTINGS names"
+	done
+fi
+
+case $mode in
+print)
+	k kustomize "$work/site"
+	exit
+	;;
+delete)
+	[[ -z $(k get crd repairplans.nodemend.io --ignore-not-found --output name) ]] ||
+		fail "nodemend may still hold nodes; run nodemend uninstall --remove first"
+	k delete --ignore-not-found --kustomize "$work/site"
+	exit
+	;;
+esac
+
+installed=$(k get crd services.serving.knative.dev brokers.eventing.knative.dev --ignore-not-found --output name)
+[[ $installed == *serving*eventing* ]] || fail "the cluster lacks Knative Serving or Eventing; install both, or use the Helm chart in deploy/chart"
+
+k kustomize "$work/site" --output "$work/objects"
+mv "$work"/objects/*serving.knative.dev_* "$work/functions"
+k apply --filename "$work"/objects/*v1_namespace_*
+
+if [[ -z $(k --namespace $namespace get secret nodemend-redis --ignore-not-found --output name) ]]; then
+	[[ $OVERLAYS != *external-redis* ]] ||
+		fail "the overlay external-redis needs its URL: kubectl --namespace $namespace create secret generic nodemend-redis --from-file=url=FILE"
+	password=$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')
+	printf 'password=%s\nurl=redis://:%s@nodemend-redis:6379\n' "$password" "$password" >"$work/redis.env"
+	k --namespace $namespace create secret generic nodemend-redis --from-env-file "$work/redis.env"
+fi
+
+k apply --filename "$work/objects"
+if [[ $mode == kn ]]; then
+	for file in "$work"/functions/*; do
+		name=${file##*_}
+		kn service apply "${name%.yaml}" --namespace $namespace --filename "$file"
+	done
+else
+	k apply --filename "$work/functions"
+fi
+echo "Next: apply a policy from config/policies, and run nodemend doctor."
