@@ -156,3 +156,6 @@ func define(fault api.CustomFault) (Definition, error) {
 	}
 	return d, err
 }
+
+// ConditionType is the Node Condition that shows the fault.
+func (d *Definition) ConditionType() string { return d.conditionType }

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nodemend/nodemend/shared/doctor"
+	"github.com/nodemend/nodemend/shared/redisconn"
+)
+
+func init() { register(groupSetUp, doctorCommand) }
+
+func doctorCommand(a *app) *cobra.Command {
+	var (
+		redisURL secret
+		cloud    cloudFlags
+		output   format
+	)
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the installation, and say how to mend what is wrong",
+		Long: `Check the CRDs, the healer and its rights, Knative's Triggers, Redis, the cloud, the
+policies, the detector, and whether another healer runs. It changes nothing.
+
+Redis and the cloud are checked with the URL and credentials given here.
+The exit code is 1 if a check fails, and 0 if there are only warnings.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var patient doctor.Patient
+			url, err := redisURL.read()
+			if err != nil {
+				return err
+			}
+			if url != "" {
+				if patient.Redis, err = redisconn.Open(url); err != nil {
+					return err
+				}
+				defer patient.Redis.Close()
+			}
+			if patient.Cloud, _, err = cloud.open(cmd, a, nil); err != nil {
+				return err
+			}
+			if patient.Cluster, err = a.connect(); err != nil {
+				return err
+			}
+			findings := doctor.Examine(cmd.Context(), patient)
+			if err := cmd.Context().Err(); err != nil {
+				return err
+			}
+			if output == "" {
+				printFindings(cmd.OutOrStdout(), findings)
+			} else if err := output.encode(cmd.OutOrStdout(), findings); err != nil {
+				return err
+			}
+			if slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Verdict == doctor.Failed }) {
+				return exitFailure
+			}
+			return nil
+		},
+	}
+	redisURL.addTo(cmd.Flags(), "redis", redisUsage)
+	cloud.addTo(cmd.Flags())
+	output.addTo(cmd)
+	return cmd
+}
+
+func printFindings(out io.Writer, findings []doctor.Finding) {
+	for _, f := range findings {
+		fmt.Fprintf(out, "%-8s %-9s %s\n", f.Verdict, f.Check, f.Message)
+		if f.Remedy != "" {
+			fmt.Fprintf(out, "%-18s -> %s\n", "", f.Remedy)
+		}
+	}
+}
