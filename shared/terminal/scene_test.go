@@ -159,7 +159,7 @@ func (s *scene) healed() *scene {
 }
 
 // blockedFor plays a drain that a budget holds up.
-func (s *scene) blockedFor(d time.Duration) *scene {
+func (s *scene) blockedFor(d time.Duration) {
 	s.broken(xid48).upTo(api.StepDrain)
 	for end := s.Now.Add(d); !s.Now.After(end); s.later(30 * time.Second) {
 		s.do(func(v *decide.View) {
@@ -167,7 +167,6 @@ func (s *scene) blockedFor(d time.Duration) *scene {
 			v.Draining([]api.Blocker{{Pod: "ml/trainer-0", Why: "the disruption budget trainer needs 4 healthy pods and has 4"}}, nil)
 		})
 	}
-	return s
 }
 
 func (s *scene) ask(request api.Request) *api.Answer {

@@ -89,9 +89,9 @@ func TestAMistakeIsPlacedAndItsValueIsNotShown(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%d [*a%d, *a%d]\n", i+1, i+1, i, i)
 	}
 	for content, want := range map[string]string{
-		"recievers: []":                                   `stdin:1: recievers: unknown field; did you mean "receivers"?`,
+		"receivrs: []":                                   `stdin:1: receivrs: unknown field; did you mean "receivers"?`,
 		"receivers:\n- name: a\n  Quiet: true":            `stdin:3: receivers[0].Quiet: unknown field; did you mean "quiet"?`,
-		"{\n\"receivers\": [\n{\"nmae\": 1}]}":            `stdin:3: receivers[0].nmae: unknown field; did you mean "name"?`,
+		"{\n\"receivers\": [\n{\"naem\": 1}]}":            `stdin:3: receivers[0].naem: unknown field; did you mean "name"?`,
 		"colour: SECRET":                                  "the fields here are receivers and since",
 		"receivers: [{name:SECRET}]":                      "receivers[0].name:...: unknown field; write a colon and a space",
 		"receivers: SECRET":                               "must be a list, but is text; put it in [brackets]",
