@@ -125,6 +125,15 @@ func (p *Process) Kill() {
 func (p *Process) Interrupt(t *testing.T) int {
 	t.Helper()
 	require.NoError(t, p.cmd.Process.Signal(syscall.SIGINT))
+	return p.ExitCode(t)
+}
+
+// Terminate sends SIGTERM, and doesn't wait.
+func (p *Process) Terminate() { _ = p.cmd.Process.Signal(syscall.SIGTERM) }
+
+// ExitCode waits for the process to end.
+func (p *Process) ExitCode(t *testing.T) int {
+	t.Helper()
 	require.Eventually(t, p.Ended, Patience, Glance, "nodemend did not exit")
 	return p.cmd.ProcessState.ExitCode()
 }
