@@ -41,24 +41,27 @@ func Select[T any](t testing.TB, rendered []byte, apiVersion, kind string) []T {
 	return objects
 }
 
-// install applies all of the manifests that needs no Knative and starts no pod.
-func install(t *testing.T, r *rig.Rig, rendered []byte) {
+// accessKinds need no Knative, and start no pod.
+var accessKinds = []string{
+	"Namespace", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding",
+	"ServiceAccount", "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding",
+}
+
+// Apply applies the objects of these kinds in the manifests.
+func (s *Set) Apply(t *testing.T, kinds ...string) {
 	var items []json.RawMessage
-	for _, kind := range []string{
-		"Namespace", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding",
-		"ServiceAccount", "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding",
-	} {
-		items = append(items, Select[json.RawMessage](t, rendered, "", kind)...)
+	for _, kind := range kinds {
+		items = append(items, Select[json.RawMessage](t, s.rendered, "", kind)...)
 	}
 	list, err := json.Marshal(map[string]any{"apiVersion": "v1", "kind": "List", "items": items})
 	require.NoError(t, err)
-	path := filepath.Join(t.TempDir(), "access.json")
+	path := filepath.Join(t.TempDir(), "objects.json")
 	require.NoError(t, os.WriteFile(path, list, 0o600))
-	r.Kubectl(t, "apply", "--filename", path)
+	s.rig.Kubectl(t, "apply", "--filename", path)
 }
 
-// kubeconfig holds a token of the service account, as its pod would.
-func kubeconfig(t *testing.T, r *rig.Rig, account string) string {
+// Kubeconfig holds a token of the service account, as its pod would.
+func Kubeconfig(t *testing.T, r *rig.Rig, account string) string {
 	config, err := clientcmd.LoadFromFile(r.Plane.Kubeconfig)
 	require.NoError(t, err)
 	for _, user := range config.AuthInfos {

@@ -39,9 +39,10 @@ type Set struct {
 	// Sink is the Broker's URL.
 	Sink string
 
-	t       *testing.T
-	rig     *rig.Rig
-	recipes map[string]recipe
+	t        *testing.T
+	rig      *rig.Rig
+	rendered []byte
+	recipes  map[string]recipe
 
 	mu       sync.Mutex
 	replicas map[string][]*rig.Process
@@ -54,8 +55,8 @@ type recipe struct{ args, env []string }
 // Start runs the set on a rig until the test ends.
 func Start(t *testing.T, r *rig.Rig, options Options) *Set {
 	rendered := []byte(r.Kubectl(t, "kustomize", filepath.Join(Root(), "deploy", "knative")))
-	install(t, r, rendered)
-	s := &Set{t: t, rig: r, recipes: map[string]recipe{}, replicas: map[string][]*rig.Process{}, started: map[string][]*rig.Process{}}
+	s := &Set{t: t, rig: r, rendered: rendered, recipes: map[string]recipe{}, replicas: map[string][]*rig.Process{}, started: map[string][]*rig.Process{}}
+	s.Apply(t, accessKinds...)
 	s.startBroker(rendered, options.Mischief)
 
 	configMaps, secrets := s.stores(rendered, options.Settings)
@@ -65,7 +66,7 @@ func Start(t *testing.T, r *rig.Rig, options Options) *Set {
 			continue
 		}
 		env := environment(t, pod.Containers[0], configMaps, secrets)
-		env["NODEMEND_KUBECONFIG"], env["NODEMEND_LISTEN"] = kubeconfig(t, r, pod.ServiceAccountName), "127.0.0.1:0"
+		env["NODEMEND_KUBECONFIG"], env["NODEMEND_LISTEN"] = Kubeconfig(t, r, pod.ServiceAccountName), "127.0.0.1:0"
 		if bound(t, rendered, w.Name) {
 			env["K_SINK"] = s.Sink
 		}
