@@ -125,6 +125,6 @@ func TestARedisThatHangsGivesAnError(t *testing.T) {
 	client, err := redisconn.Open("redis://" + silent.Addr().String())
 	require.NoError(t, err)
 	defer client.Close()
-	_, err = Take(context.Background(), client, "pool", []string{"a"}, false)
+	_, err = Take(context.Background(), client.Client, "pool", []string{"a"}, false)
 	require.ErrorContains(t, err, "asking Redis for a slot")
 }

@@ -2,18 +2,21 @@
 local limits, held, front = KEYS[1], KEYS[2], KEYS[3]
 local lastHeld = 3 + tonumber(ARGV[3])
 
-local function add(key, first, last)
+local function add(key, names, first, last)
   for i = first, last, 500 do
-    redis.call('SADD', key, unpack(ARGV, i, math.min(i + 499, last)))
+    redis.call('SADD', key, unpack(names, i, math.min(i + 499, last)))
   end
 end
 
 redis.call('HSET', limits, 'slots', ARGV[1], 'tripped', ARGV[2])
 redis.call('DEL', front)
-add(front, lastHeld + 1, #ARGV)
+add(front, ARGV, lastHeld + 1, #ARGV)
 -- A node at the front may have taken a slot that its plan doesn't show yet.
-redis.call('SINTERSTORE', held, held, front)
-add(held, 4, lastHeld)
+-- SINTERSTORE would do, but leaves the embedded Redis with a set that takes no members.
+local taken = redis.call('SINTER', held, front)
+redis.call('DEL', held)
+add(held, taken, 1, #taken)
+add(held, ARGV, 4, lastHeld)
 
 -- A pool that is gone leaves nothing behind. One in use is published before each admission.
 for _, key in ipairs(KEYS) do
