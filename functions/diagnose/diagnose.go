@@ -23,7 +23,10 @@ const (
 )
 
 // New returns the function.
-func New(env step.Env) events.Handler { return env.Handler(diagnose) }
+func New(env step.Env) events.Handler {
+	env.Messenger = true
+	return env.Handler(diagnose)
+}
 
 func diagnose(ctx context.Context, p *step.Pass) error {
 	f := p.Diagnosable()

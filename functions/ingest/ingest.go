@@ -31,6 +31,7 @@ type Options struct {
 
 // New returns the function.
 func New(env step.Env, options Options) http.Handler {
+	env.Messenger = true
 	return &ingester{env: env, token: strings.TrimSpace(options.Token), sink: options.Sink}
 }
 

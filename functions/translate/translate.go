@@ -19,7 +19,10 @@ import (
 )
 
 // New returns the function. It serves the poll tick, and pushed ECS events.
-func New(env step.Env) events.Handler { return translator{env} }
+func New(env step.Env) events.Handler {
+	env.Messenger = true
+	return translator{env}
+}
 
 type translator struct{ step.Env }
 

@@ -54,7 +54,7 @@ func (v *View) approved() *hold {
 	switch {
 	case waiting && s.Reason == api.ApprovalRequired, !waiting && s.Reason == api.ApprovalLabelFailed:
 		return &hold{s.Reason, s.Message}
-	case !waiting:
+	case !waiting, v.Messenger:
 		return holdFor(work[s.Step].reason, "Setting the label that asks for approval.")
 	}
 	label := rule.ApprovalLabel

@@ -34,6 +34,7 @@ var checks = []struct {
 	check func(*View) *hold
 }{
 	{append([]api.Step{api.StepPreflight}, disruptive...), (*View).policyStands},
+	{[]api.Step{api.StepPreflight, api.StepQueue}, (*View).hyperNodeWhole},
 	{disruptive, (*View).faultIsTrue},
 	{disruptive, (*View).notPaused},
 	{disruptive, (*View).nobodyElseAtWork},

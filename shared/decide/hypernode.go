@@ -145,19 +145,27 @@ func (v *View) hyperNodeReady() *hold {
 		return v.awaitSiblings("take their slots", func(_ string, other *api.Plan) bool { return other == nil || !other.Confirmed() && !touched(other) })
 	}
 	if why := v.hyperNodeUnfit(); why != "" {
-		return holdFor(api.HyperNodeUnfit, "Nothing is drained, because the hypernode %s can't be repaired whole: %s.", plan.HyperNode.ID, why)
+		return v.unfit(why)
 	}
 	return v.awaitSiblings("join the queue", func(name string, other *api.Plan) bool {
 		return droppedOut(other) || other.Slot == nil && v.siblingRecord(name).Status.Step != api.StepQueue
 	})
 }
 
+func (v *View) hyperNodeWhole() *hold {
+	if group := v.Plan().HyperNode; group != nil && group.Size > len(group.Nodes) {
+		return v.unfit(fmt.Sprintf("it has %s outside the cluster or the policy", text.Count(group.Size-len(group.Nodes), "machine")))
+	}
+	return nil
+}
+
+func (v *View) unfit(why string) *hold {
+	return holdFor(api.HyperNodeUnfit, "Nothing is drained, because the hypernode %s can't be repaired whole: %s.", v.Plan().HyperNode.ID, why)
+}
+
 func (v *View) hyperNodeUnfit() string {
 	plan, p := v.Plan(), v.Policy()
 	group := plan.HyperNode
-	if outside := group.Size - len(group.Nodes); outside > 0 {
-		return fmt.Sprintf("it has %s outside the cluster or the policy", text.Count(outside, "machine"))
-	}
 	if slots := p.Counted(plan.Pool).Slots; group.Size > slots && !p.Spec.HyperNodeMayExceed {
 		return fmt.Sprintf("it has %d nodes and maxParallel allows %d; raise maxParallel, or set hyperNodeMayExceed", group.Size, slots)
 	}

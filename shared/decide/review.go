@@ -56,7 +56,7 @@ func (v *View) Blank() bool {
 // Expired reports whether the stored record has outlived its Node for long enough.
 func (v *View) Expired() bool {
 	s := v.Status()
-	if v.Node != nil || v.Record.ResourceVersion == "" || v.Plan() != nil || len(s.History) > 0 {
+	if v.Node != nil || v.Messenger || v.Record.ResourceVersion == "" || v.Plan() != nil || len(s.History) > 0 {
 		return false
 	}
 	return len(s.Timeline) == 0 || v.reached(s.Timeline[len(s.Timeline)-1].At.Add(keepAfterNode))

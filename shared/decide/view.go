@@ -27,6 +27,9 @@ type View struct {
 	// Siblings are the records that SiblingNames asks for, as far as they exist.
 	Siblings []*api.RepairPlan
 	DryRun   bool
+	// Messenger is true for a pass that only brings news. It has no right to list
+	// pods or delete a record, so it leaves questions and expiry to the next pass.
+	Messenger bool
 	// Pods, if set, is called when a person is about to be asked to approve.
 	Pods func() ([]corev1.Pod, error)
 

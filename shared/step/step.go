@@ -28,6 +28,8 @@ type Env struct {
 	Now    func() time.Time
 	Log    *slog.Logger
 	DryRun bool
+	// Messenger is set by the functions that only bring news of faults.
+	Messenger bool
 }
 
 // HasCloud reports whether the cloud can be called.
