@@ -85,6 +85,8 @@ func (l *Lab) Environment() map[string]string {
 	return map[string]string{
 		"NODEMEND_KUBECONFIG":             l.Plane.Kubeconfig,
 		"NODEMEND_CLOUD_ENDPOINT":         l.CloudURL,
+		"NODEMEND_LISTEN":                 "127.0.0.1:0",
+		"NODEMEND_POLL_INTERVAL":          "1s",
 		"NODEMEND_REGION":                 l.Cloud.Region(),
 		"ALIBABA_CLOUD_ACCESS_KEY_ID":     accessKeyID,
 		"ALIBABA_CLOUD_ACCESS_KEY_SECRET": l.secret,

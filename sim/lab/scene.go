@@ -27,10 +27,11 @@ func Brisk() Options {
 }
 
 // Scene describes what Furnish adds.
-const Scene = `  gpu-1 to gpu-4          ECS instances with 8 GPUs; gpu-4 has local disks
-  lingjun-1 to lingjun-4  one Lingjun hypernode
-  metal-1                 a GPU machine outside the cloud, which only a person can repair
-`
+var Scene = [][]string{
+	{"gpu-1 to gpu-4", "ECS instances with 8 GPUs; gpu-4 has local disks"},
+	{"lingjun-1 to lingjun-4", "one Lingjun hypernode"},
+	{"metal-1", "a machine outside the cloud, which `nodemend lab mend` repairs"},
+}
 
 // Furnish adds machines, workloads under disruption budgets and a policy, and returns when the pods run.
 func (l *Lab) Furnish(ctx context.Context) error {

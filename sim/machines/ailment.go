@@ -12,7 +12,7 @@ import (
 
 // ailment is a fault as it really is, whatever anyone has been told.
 type ailment struct {
-	name, summary string
+	name, message string
 	gpu           bool
 	cure          Cure
 	// script must be part of a command that is to cure it.
@@ -31,9 +31,9 @@ type ailment struct {
 }
 
 func newAilment(name string, options []Option) *ailment {
-	a := &ailment{name: name, summary: "a simulated fault", cure: ByReboot, status: corev1.ConditionTrue, reason: "Simulated", phase: cloud.Scheduled}
+	a := &ailment{name: name, cure: ByReboot, status: corev1.ConditionTrue, reason: "Simulated", phase: cloud.Scheduled}
 	if d := faults.Builtin().Find(name); d != nil {
-		a.summary, a.gpu, a.script = d.Summary, d.Family == api.FamilyGPU, d.Command
+		a.gpu, a.script = d.Family == api.FamilyGPU, d.Command
 		switch d.Action {
 		case api.ActionCommand:
 			a.cure = ByCommand
@@ -103,6 +103,9 @@ func Unnoticed() Option { return option(func(a *ailment) { a.unnoticed = true })
 func Reading(status corev1.ConditionStatus, reason string) Option {
 	return option(func(a *ailment) { a.status, a.reason = status, reason })
 }
+
+// Saying sets the Condition's message, which is otherwise empty.
+func Saying(message string) Option { return option(func(a *ailment) { a.message = message }) }
 
 // InPhase sets the first phase of an ECS event, in place of Scheduled.
 func InPhase(phase cloud.Phase) Option { return option(func(a *ailment) { a.phase = phase }) }

@@ -56,7 +56,7 @@ func (m *machine) readiness(now time.Time) corev1.NodeCondition {
 	}
 	for _, a := range m.ailments {
 		if a.name == faults.Ready && a.present(now) {
-			return newCondition(faults.Ready, a.status, a.reason, a.summary, now)
+			return newCondition(faults.Ready, a.status, a.reason, a.message, now)
 		}
 	}
 	return newCondition(faults.Ready, corev1.ConditionTrue, "KubeletReady", "kubelet is posting ready status", now)

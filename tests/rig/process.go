@@ -42,8 +42,8 @@ func (r *Rig) Run(t *testing.T, flags ...string) *Process {
 
 func (r *Rig) runCommand(t *testing.T, flags ...string) *exec.Cmd {
 	return r.Command(t, append([]string{
-		"run", "--listen=127.0.0.1:0", "--redis=" + r.Redis.URL, "--push-token=" + Token,
-		"--notify=webhook=" + r.WebhookURL, "--poll-interval=1s",
+		"run", "--redis=" + r.Redis.URL, "--push-token=" + Token,
+		"--notify=webhook=" + r.WebhookURL,
 	}, flags...)...)
 }
 

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nodemend/nodemend/sim/lab"
+	"github.com/nodemend/nodemend/sim/servers"
+)
+
+func labFaultCommand(a *app) *cobra.Command {
+	var stubborn bool
+	var catalogue strings.Builder
+	for _, d := range lab.Breakable() {
+		fmt.Fprintf(&catalogue, "\n  %-37s%s", d.Name, d.Summary)
+	}
+	cmd := &cobra.Command{
+		Use:     "fault NODE FAULT",
+		Short:   "Break a node of the running lab",
+		Long:    "Give a node of the running lab one of these faults:\n" + catalogue.String(),
+		Example: "  nodemend lab fault gpu-1 NvidiaXID48Error\n  nodemend lab fault lingjun-1 HyperNode.Node.FaultNeedReboot.HOST",
+		Args:    cobra.ExactArgs(2),
+		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+			if len(args) != 1 {
+				return nil, cobra.ShellCompDirectiveNoFileComp
+			}
+			return lab.Breakable().Names(), cobra.ShellCompDirectiveNoFileComp
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.orderLab(cmd, lab.Order{Verb: lab.Break, Node: args[0], Fault: args[1], Stubborn: stubborn})
+		},
+	}
+	cmd.Flags().BoolVar(&stubborn, "stubborn", false, "make the fault outlast every repair, until lab mend")
+	return cmd
+}
+
+func labMendCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "mend NODE",
+		Short: "Repair a node of the running lab by hand, and restart it",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.orderLab(cmd, lab.Order{Verb: lab.Mend, Node: args[0]})
+		},
+	}
+}
+
+// orderLab reaches the lab whose kubeconfig is in use, or else the one that started last. It contacts no cluster.
+func (a *app) orderLab(cmd *cobra.Command, order lab.Order) error {
+	var dirs []string
+	for _, path := range filepath.SplitList(cmp.Or(a.cluster.Kubeconfig, a.getenv("KUBECONFIG"))) {
+		dirs = append(dirs, filepath.Dir(path))
+	}
+	if cache, err := servers.CacheDir(); err == nil {
+		dirs = append(dirs, cache)
+	}
+	done, err := lab.Send(cmd.Context(), order, dirs...)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), done)
+	return err
+}

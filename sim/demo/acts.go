@@ -1,0 +1,109 @@
+package demo
+
+import (
+	"time"
+
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/faults"
+	"github.com/nodemend/nodemend/sim/machines"
+	"github.com/nodemend/nodemend/sim/simcloud"
+)
+
+const hyperNode = "hn-1"
+
+var (
+	rack = []string{"rack-1", "rack-2", "rack-3", "rack-4"}
+	// serving has no pod to spare.
+	serving = machines.Workload{Name: "serving", Replicas: 2, NodeSelector: map[string]string{"role": "serving"}, GPUs: 8, MinAvailable: 2}
+)
+
+func furnish(fleet *machines.Fleet) {
+	role := func(role string) map[string]string { return map[string]string{"role": role} }
+	fleet.Add(
+		machines.Spec{Name: "gpu-1", Pool: "gpu", GPUs: 8, Labels: role("batch")},
+		machines.Spec{Name: "gpu-2", Pool: "gpu", GPUs: 8, Labels: role("serving")},
+		machines.Spec{Name: "gpu-3", Pool: "gpu", GPUs: 8, Labels: role("serving")},
+		machines.Spec{Name: "gpu-4", Pool: "gpu", GPUs: 8, Labels: role("serving")},
+		machines.Spec{Name: "gpu-5", Pool: "gpu", GPUs: 8, Labels: role("batch")},
+		machines.Spec{Name: "gpu-6", Pool: "gpu", GPUs: 8, Labels: role("batch"), LocalDisks: 2},
+	)
+	var members []machines.Spec
+	for _, name := range rack {
+		members = append(members, machines.Spec{Name: name, Pool: "rack", GPUs: 8})
+	}
+	fleet.AddHyperNode(hyperNode, members...)
+	fleet.Deploy(
+		serving,
+		machines.Workload{Name: "finetune", Replicas: 6, NodeSelector: role("batch"), GPUs: 2, StopsIn: 20 * time.Second},
+		machines.Workload{Name: "pretrain", Replicas: 4, Pool: "rack", GPUs: 4, StopsIn: 25 * time.Second},
+		machines.Workload{Name: "launcher", Replicas: 1, Node: "rack-1", Grace: time.Minute, StopsIn: 40 * time.Second},
+		machines.Workload{Name: "checkpoint", Replicas: 1, Node: "rack-3", Grace: 10 * time.Minute, StopsIn: 3 * time.Minute},
+	)
+}
+
+// act is one fault, from its start until its nodes are healed.
+type act struct {
+	title string
+	nodes []string
+	fault string
+	// cause says what happens to the machine.
+	cause string
+	// meanwhile, if set, plays the part of people and of bad luck.
+	meanwhile func(s *stage, node string)
+}
+
+var acts = []act{
+	{
+		title: "A GPU fails in the night", nodes: []string{"gpu-1"}, fault: "NvidiaXID48Error",
+		cause: "The driver logs Xid 48, and the detector sets a Node Condition.",
+	},
+	{
+		title: "A disruption budget holds the drain", nodes: []string{"gpu-2"}, fault: "NvidiaXID119Error",
+		cause: "A GPU hangs under a service that has no pod to spare.", meanwhile: scaleUp,
+	},
+	{
+		title: "A command is enough", nodes: []string{"gpu-5"}, fault: "RuntimeOffline",
+		cause: "containerd stops answering. RuntimeOffline must last 90 seconds to count.",
+	},
+	{
+		title: "ECS announces maintenance, and nodemend is killed", nodes: []string{"gpu-3"}, fault: "SystemMaintenance.Reboot",
+		cause: "ECS will reboot this instance tomorrow, drained or not.", meanwhile: killAtTheCall,
+	},
+	{
+		title: "A repair that erases disks waits for a person", nodes: []string{"gpu-6"}, fault: "SystemMaintenance.Redeploy",
+		cause: "ECS must move this instance, which has local disks.", meanwhile: approve,
+	},
+	{
+		title: "A hypernode is repaired whole", nodes: rack, fault: faults.HyperNodePrefix + faults.LingjunReboot,
+		cause: "Lingjun asks to reboot the hypernode " + hyperNode + ". A pod on rack-3 needs three minutes to save its work.",
+	},
+}
+
+func scaleUp(s *stage, node string) {
+	if s.runUntil(node, api.DrainBlocked) {
+		s.Run(4 * time.Minute)
+		s.narrate(node, "The service's autoscaler adds a replica elsewhere.")
+		larger := serving
+		larger.Replicas++
+		s.Fleet.Deploy(larger)
+	}
+}
+
+func killAtTheCall(s *stage, node string) {
+	s.Cloud.Intercept(func(call simcloud.Call, moment simcloud.Moment) bool {
+		if call.Mutating && moment == simcloud.After {
+			s.Cloud.Intercept(nil)
+			s.narrate(node, "nodemend is killed before it reads the cloud's answer. Its successor must not reboot the node a second time.")
+			s.Restart()
+		}
+		return false
+	})
+}
+
+func approve(s *stage, node string) {
+	if s.runUntil(node, api.ApprovalRequired) {
+		s.Run(12 * time.Minute)
+		s.narrate(node, "The engineer on call runs `nodemend approve "+node+"`.")
+		s.Approve(node, "on-call")
+	}
+}

@@ -1,0 +1,17 @@
+# The recommended policy, for a cluster with a hypernode of four.
+apiVersion: nodemend.io/v1
+kind: RepairPolicy
+metadata:
+  name: demo
+spec:
+  mode: Enforce
+  maxParallel: 2
+  hyperNodeMayExceed: true
+  fuse: 3
+  rules:
+    - faults: [gpu]
+      cordon: {early: true}
+      drain: {timeout: 10m, onTimeout: Hold}
+    - faults: [node, system]
+      drain: {timeout: 30m, onTimeout: Hold}
+      repair: {allowReboot: true}
