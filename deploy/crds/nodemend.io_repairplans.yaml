@@ -400,6 +400,29 @@ spec:
                       description: RepairSent is true if the cloud took a call for
                         this plan.
                       type: boolean
+                    waits:
+                      items:
+                        description: Wait is a time in which a plan stood still.
+                        properties:
+                          from:
+                            format: date-time
+                            type: string
+                          reason:
+                            description: Reason is one CamelCase word for what happened
+                              or what a plan waits for.
+                            type: string
+                          step:
+                            description: Step is what an open plan does next.
+                            type: string
+                          to:
+                            description: To is empty while it lasts.
+                            format: date-time
+                            type: string
+                        required:
+                        - from
+                        - reason
+                        type: object
+                      type: array
                   required:
                   - action
                   - createdAt
@@ -962,6 +985,31 @@ spec:
                         format: date-time
                         type: string
                     type: object
+                  waits:
+                    description: Waits are the longest times in which the plan stood
+                      still, oldest first.
+                    items:
+                      description: Wait is a time in which a plan stood still.
+                      properties:
+                        from:
+                          format: date-time
+                          type: string
+                        reason:
+                          description: Reason is one CamelCase word for what happened
+                            or what a plan waits for.
+                          type: string
+                        step:
+                          description: Step is what an open plan does next.
+                          type: string
+                        to:
+                          description: To is empty while it lasts.
+                          format: date-time
+                          type: string
+                      required:
+                      - from
+                      - reason
+                      type: object
+                    type: array
                 required:
                 - createdAt
                 - fault

@@ -28,6 +28,8 @@ type Plan struct {
 	CreatedAt metav1.MicroTime `json:"createdAt"`
 	// +optional
 	Milestones Milestones `json:"milestones,omitzero"`
+	// Waits are the longest times in which the plan stood still, oldest first.
+	Waits []Wait `json:"waits,omitempty"`
 	// LocalDisks is true if the machine may have local disks.
 	LocalDisks bool `json:"localDisks,omitempty"`
 	// RequeueAt is when a plan that released its slot queues again.
@@ -95,6 +97,14 @@ func (p *Plan) Approved(step Step) bool {
 	return slices.ContainsFunc(p.Approvals, func(a Approval) bool { return a.Step == step })
 }
 
+// Summary is what would be kept of the plan if it ended so.
+func (p *Plan) Summary(outcome Phase, at metav1.MicroTime) Summary {
+	return Summary{
+		ID: p.ID, Fault: p.Fault, EventID: p.EventID, Action: p.Action(), Pool: p.PoolKey(), Outcome: outcome, RepairSent: p.Sent(),
+		Machine: p.Machine, GPUs: p.GPUs, CreatedAt: p.CreatedAt, Milestones: p.Milestones, Waits: p.Waits, EndedAt: at,
+	}
+}
+
 // Procedure is a rule applied to one fault, with every default filled in.
 type Procedure struct {
 	// Rule is the rule's position in the policy, from 1; 0 for the defaults.
@@ -132,6 +142,15 @@ type Milestones struct {
 	// Repaired is when nothing was left but to verify.
 	Repaired *metav1.MicroTime `json:"repaired,omitempty"`
 	Verified *metav1.MicroTime `json:"verified,omitempty"`
+}
+
+// Wait is a time in which a plan stood still.
+type Wait struct {
+	Step   Step             `json:"step,omitempty"`
+	Reason Reason           `json:"reason"`
+	From   metav1.MicroTime `json:"from"`
+	// To is empty while it lasts.
+	To *metav1.MicroTime `json:"to,omitempty"`
 }
 
 // Slot is a place among a pool's parallel repairs.

@@ -158,5 +158,23 @@ type Summary struct {
 	CreatedAt  metav1.MicroTime `json:"createdAt"`
 	// +optional
 	Milestones Milestones       `json:"milestones,omitzero"`
+	Waits      []Wait           `json:"waits,omitempty"`
 	EndedAt    metav1.MicroTime `json:"endedAt"`
+}
+
+// StepEnd is when a step finished, or nil if it never did.
+//
+// +kubebuilder:object:generate=false
+type StepEnd struct {
+	Step Step
+	At   *metav1.MicroTime
+}
+
+// StepEnds lists the steps in order. An early cordon ends before the queue does.
+func (s *Summary) StepEnds() []StepEnd {
+	m := s.Milestones
+	return []StepEnd{
+		{StepPreflight, m.Checked}, {StepQueue, m.Admitted}, {StepCordon, m.Cordoned}, {StepDrain, m.Drained},
+		{StepRepair, m.Repaired}, {StepVerify, m.Verified}, {StepUncordon, &s.EndedAt},
+	}
 }

@@ -161,11 +161,7 @@ func (v *View) end(outcome api.Phase, why string) {
 	v.Say(api.RepairPlanCompleted, fmt.Sprintf("%s: %s.", outcome, why))
 	v.ReleaseSlot()
 	plan.EndedAt = v.stamp()
-	s.History = append(s.History, api.Summary{
-		ID: plan.ID, Fault: plan.Fault, EventID: plan.EventID, Action: plan.Action(), Pool: plan.PoolKey(),
-		Outcome: outcome, RepairSent: plan.Sent(), Machine: plan.Machine, GPUs: plan.GPUs,
-		CreatedAt: plan.CreatedAt, Milestones: plan.Milestones, EndedAt: *plan.EndedAt,
-	})
+	s.History = append(s.History, plan.Summary(outcome, *plan.EndedAt))
 }
 
 // giveUp makes the plan return the node without another repair, after that check.

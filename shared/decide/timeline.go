@@ -51,6 +51,7 @@ func (v *View) setReason(reason api.Reason, message string) (changed bool) {
 	if s.Reason == reason {
 		return false
 	}
+	v.noteWait(reason)
 	s.Reason, s.Since = reason, v.stamp()
 	return true
 }

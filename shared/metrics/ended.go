@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodemend/nodemend/shared/api"
 )
@@ -42,8 +41,8 @@ func newEndedPlans(since time.Time) *endedPlans {
 			p.outcomes.WithLabelValues(string(action), string(outcome))
 		}
 	}
-	for _, end := range stepEnds(&api.Summary{}) {
-		p.steps.WithLabelValues(string(end.step))
+	for _, end := range new(api.Summary).StepEnds() {
+		p.steps.WithLabelValues(string(end.Step))
 	}
 	return p
 }
@@ -75,24 +74,11 @@ func (p *endedPlans) count(past *api.Summary) {
 	}
 	p.recovered.WithLabelValues(string(past.Action)).Observe(past.EndedAt.Sub(past.CreatedAt.Time).Seconds())
 	began := past.CreatedAt.Time
-	for _, end := range stepEnds(past) {
+	for _, end := range past.StepEnds() {
 		// An early cordon ends before the queue does, and takes none of the plan's time.
-		if end.at != nil && !end.at.Time.Before(began) {
-			p.steps.WithLabelValues(string(end.step)).Observe(end.at.Sub(began).Seconds())
-			began = end.at.Time
+		if end.At != nil && !end.At.Time.Before(began) {
+			p.steps.WithLabelValues(string(end.Step)).Observe(end.At.Sub(began).Seconds())
+			began = end.At.Time
 		}
-	}
-}
-
-type stepEnd struct {
-	step api.Step
-	at   *metav1.MicroTime
-}
-
-func stepEnds(past *api.Summary) []stepEnd {
-	m := past.Milestones
-	return []stepEnd{
-		{api.StepPreflight, m.Checked}, {api.StepQueue, m.Admitted}, {api.StepCordon, m.Cordoned}, {api.StepDrain, m.Drained},
-		{api.StepRepair, m.Repaired}, {api.StepVerify, m.Verified}, {api.StepUncordon, &past.EndedAt},
 	}
 }
