@@ -64,7 +64,7 @@ linters:
         pure:
           list-mode: lax
           files:
-            - "${base-path}/shared/{api,decide,faults,pods,policy,pools,text}/**"
+            - "${base-path}/shared/{api,decide,faults,pods,policy,pools,report,text}/**"
             - "${base-path}/shared/cloud/*.go"
             - "!$test"
           deny:
