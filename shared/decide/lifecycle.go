@@ -35,8 +35,9 @@ func (v *View) startNext() {
 	case f != nil && old == nil:
 		v.begin(f, procedure, nil)
 	case f != nil && v.givesWay(f, procedure):
+		replaced := *old // Ending it frees its slot.
 		v.end(outcomeOf(old), v.handoverWords(f))
-		v.begin(f, procedure, old)
+		v.begin(f, procedure, &replaced)
 	case old == nil && marks.OurCordon(v.Node):
 		v.open(&api.Plan{Procedure: policy.DefaultProcedure(), Ending: &api.Ending{
 			Outcome: api.Canceled, Check: api.CheckFull, Why: "nodemend's cordon had outlived its plan",
