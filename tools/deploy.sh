@@ -10,6 +10,7 @@ k() { "${KUBECTL:-kubectl}" "$@"; }
 
 command -v "${KUBECTL:-kubectl}" >/dev/null || fail "kubectl is not on PATH; install it"
 [[ $mode != kn ]] || command -v kn >/dev/null || fail "kn is not on PATH; install it, or run make deploy"
+[[ $IMAGE =~ ^[A-Za-z0-9][A-Za-z0-9._:/@-]*$ ]] || fail "IMAGE=$IMAGE is not the name of an image, such as registry.example.com/nodemend:v1"
 
 # kustomize takes only relative paths, so the tree is copied.
 work=$(mktemp -d)
@@ -20,13 +21,16 @@ mkdir "$work/site" "$work/objects" "$work/functions"
 # An editor may have added a byte order mark, carriage returns or quotes.
 clean_settings() {
 	[[ -f $SETTINGS ]] || fail "SETTINGS names $SETTINGS, which is not a file"
-	local line number=0 pair='^[[:space:]]*(export[[:space:]]+)?([A-Z][A-Z0-9_]*)[[:space:]]*=[[:space:]]*(.*[^[:space:]])?[[:space:]]*$'
+	(($(wc -c <"$SETTINGS") <= 65536)) || fail "$SETTINGS is over 64 KiB; SETTINGS names a file of NAME=value lines"
+	local line number=0 seen=' ' pair='^[[:space:]]*(export[[:space:]]+)?([A-Z][A-Z0-9_]*)[[:space:]]*=[[:space:]]*(.*[^[:space:]])?[[:space:]]*$'
 	while IFS= read -r line || [[ -n $line ]]; do
 		number=$((number + 1)) line=${line#$'\xef\xbb\xbf'}
 		[[ $line =~ ^[[:space:]]*(#|$) ]] && continue
 		[[ $line =~ $pair ]] || fail "$SETTINGS:$number is not NAME=value in UTF-8"
 		local name=${BASH_REMATCH[2]} value=${BASH_REMATCH[3]}
 		[[ $value =~ ^\"(.*)\"$ || $value =~ ^\'(.*)\'$ ]] && value=${BASH_REMATCH[1]}
+		[[ $seen != *" $name "* ]] || fail "$SETTINGS:$number sets $name again; keep one"
+		seen+="$name "
 		case $name in
 		NODEMEND_PUSH_TOKEN | NODEMEND_REDIS | NODEMEND_NOTIFY | ALIBABA_CLOUD_ACCESS_KEY_*)
 			fail "$SETTINGS:$number sets $name, which every function would see; put it in its Secret, as docs/install.md says" ;;

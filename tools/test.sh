@@ -3,7 +3,14 @@
 set -euo pipefail
 
 log=$(mktemp)
-trap 'rm -f "$log"' EXIT
+# go test hides skips unless it is verbose, so they are told last, where they are seen.
+finish() {
+	rm -f "$log"
+	[[ -n ${KNATIVE_CRDS:-} || $packages != *" ./... "* && $packages != *tests/deploy* ]] ||
+		echo "*** NOT TESTED: the manifests against Knative's CRDs. Set KNATIVE_CRDS to a directory of them. ***" >&2
+}
+packages=" $* "
+trap finish EXIT
 
 if go run ./sim/servers/fetch 2>&1 | tee "$log"; then
 	go test "$@"
@@ -18,7 +25,6 @@ fi
 status=0
 NODEMEND_OFFLINE=1 go test "$@" || status=$?
 
-# go test hides skips unless it is verbose, so say it last, where it is seen.
 rule='************************************************************************'
 {
 	echo

@@ -1,0 +1,76 @@
+package deploy_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/nodemend/nodemend/sim/servers"
+	"github.com/nodemend/nodemend/tests/knative"
+)
+
+// everyValue leaves out only monitoring, whose kinds are the Prometheus operator's.
+const everyValue = `
+image: {pullSecrets: [login]}
+replicas: 2
+flags: {region: cn-hangzhou, dry-run: true, notify-config: /etc/nodemend/receivers.yaml}
+files: {receivers.yaml: "receivers: []"}
+rrsa: {roleArn: "acs:ram::1:role/a", providerArn: "acs:ram::1:oidc-provider/b"}
+detectorRules: {enabled: true}
+priorityClassName: system-cluster-critical
+nodeSelector: {role: system}
+`
+
+var chartArgs = []string{"nodemend", "deploy/chart", "--namespace=nodemend", "--set=image.registry=registry.example.com/,image.tag=v1"}
+
+func helm(verb string, args ...string) []string {
+	return append(append([]string{"helm", verb}, chartArgs...), args...)
+}
+
+func (s shell) chart(t *testing.T, args ...string) string {
+	t.Helper()
+	return s.run(t, helm("template", args...)...)
+}
+
+func TestTheChartRendersAsArgoCDNeeds(t *testing.T) {
+	s := newShell(t, "", servers.Helm)
+	args := []string{"--values", file(t, everyValue), "--set=monitoring.enabled=true"}
+	rendered := s.chart(t, args...)
+	assert.Equal(t, rendered, s.chart(t, args...), "anything random would never be in sync")
+	assert.NotContains(t, rendered, "helm.sh/hook")
+
+	deployments := knative.Select[knative.Workload](t, []byte(rendered), "", "Deployment")
+	require.Len(t, deployments, 1)
+	assert.Equal(t, image, deployments[0].Spec.Template.Spec.Containers[0].Image)
+	crds := knative.Select[knative.Workload](t, []byte(rendered), "", "CustomResourceDefinition")
+	require.Len(t, crds, 2)
+	for _, crd := range crds {
+		assert.Equal(t, "Prune=false,Delete=false", crd.Annotations["argocd.argoproj.io/sync-options"])
+	}
+
+	shipped := func(path string) []byte { return must(os.ReadFile(filepath.Join(knative.Root(), path))) }
+	rule := knative.Select[struct{ Spec json.RawMessage }](t, []byte(rendered), "", "PrometheusRule")[0]
+	assert.JSONEq(t, string(must(yaml.YAMLToJSON(shipped("deploy/monitoring/alerts.yaml")))), string(rule.Spec))
+	detector := knative.Select[corev1.ConfigMap](t, []byte(s.chart(t, append(args, "--show-only=templates/detector.yaml")...)), "", "ConfigMap")[0]
+	assert.JSONEq(t, string(shipped("config/npd/nvidia-xid-monitor.json")), detector.Data["nvidia-xid-monitor.json"])
+}
+
+func TestTheChartRefusesMistakes(t *testing.T) {
+	s := newShell(t, "", servers.Helm)
+	for value, want := range map[string]string{
+		"image.registry=":          "set image.registry",
+		"replica=2":                "replica",
+		"flags.push-token=hunter2": "put it in the Secret nodemend",
+		"rrsa.roleArn=a":           "needs rrsa.providerArn",
+	} {
+		output := s.fails(t, helm("template", "--set="+value)...)
+		assert.Contains(t, output, want)
+		assert.NotContains(t, output, "hunter2")
+	}
+}

@@ -1,0 +1,87 @@
+package deploy_test
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/cloud"
+	"github.com/nodemend/nodemend/shared/doctor"
+	"github.com/nodemend/nodemend/sim/machines"
+)
+
+type findings []doctor.Finding
+
+// examine runs doctor, and checks what holds of every report.
+func examine(t *testing.T, s shell, binary string, flags ...string) (all findings) {
+	t.Helper()
+	output, ok := s.try(t, "", append([]string{binary, "doctor", "--output=json"}, flags...)...)
+	require.NoError(t, json.Unmarshal([]byte(output), &all), output)
+	assert.Equal(t, !all.has("", doctor.Failed, ""), ok, "the exit code")
+	for _, f := range all {
+		assert.Equal(t, f.Verdict != doctor.OK, f.Remedy != "", f)
+	}
+	return all
+}
+
+func (all findings) has(check string, verdict doctor.Verdict, message string) bool {
+	return slices.ContainsFunc(all, func(f doctor.Finding) bool {
+		return strings.HasPrefix(f.Check, check) && f.Verdict == verdict && strings.Contains(f.Message, message)
+	})
+}
+
+func (all findings) expect(t *testing.T, check string, verdict doctor.Verdict, message string) {
+	t.Helper()
+	assert.True(t, all.has(check, verdict, message), "no %s of %s says %q in\n%v", verdict, check, message, all)
+}
+
+const rival = `{"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": {"name": "kured"}, "spec": {"selector": {"matchLabels": {"app": "kured"}},
+  "template": {"metadata": {"labels": {"app": "kured"}}, "spec": {"containers": [{"name": "a", "image": "a"}]}}}}`
+
+func (c *cluster) doctorFindsNothingWrong(t *testing.T) {
+	for _, f := range examine(t, c.shell, c.Binary, "--redis="+c.Redis.URL) {
+		assert.Equal(t, doctor.OK, f.Verdict, f)
+	}
+	assert.Regexp(t, `(?m)^skipped +Redis +no URL was given\n +-> pass --redis URL`, c.run(t, c.Binary, "doctor"))
+}
+
+func (c *cluster) doctorFindsEachTrouble(t *testing.T) {
+	c.Pool(t, 1, machines.Spec{Pool: "orphan"})
+	c.Pool(t, 2, machines.Spec{Pool: "blind", GPUs: 8, Kind: cloud.Lingjun})
+	c.Pool(t, 1, machines.Spec{Pool: "shared", Labels: map[string]string{"team": "b"}})
+	c.Policy(t, "blind", "mode: Enforce, maxParallel: 3, fuse: 1, rules: [{faults: [gpu, NvidiaXid48]}]")
+	c.Policy(t, "shared", "mode: Observe, rules: [{faults: [node]}]")
+	const second = "{apiVersion: nodemend.io/v1, kind: RepairPolicy, metadata: {name: second}, spec: {mode: Observe, nodeSelector: {matchLabels: {team: b}}, rules: [{faults: [node]}]}}"
+	require.NoError(t, c.Client.Apply(t.Context(), []byte(second)))
+	c.feed(t, rival, "kubectl", "create", "--filename=-")
+	defer c.run(t, "kubectl", "delete", "daemonset/kured", "repairpolicy/second")
+	c.run(t, "kubectl", "rollout", "status", "--timeout=90s", "daemonset/kured")
+	c.run(t, "kubectl", "patch", "crd", "repairpolicies."+api.GroupVersion.Group, "--type=json",
+		`--patch=[{"op": "remove", "path": "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/quietPeriod"}]`)
+	c.Await(t, "blind-1", "be counted", func(api.RepairPlanStatus) bool { return c.PolicyStatus("blind").Nodes == 2 })
+	c.Redis.Stop()
+
+	all := examine(t, c.shell, c.Binary, "--redis="+c.Redis.URL)
+	all.expect(t, "CRDs", doctor.Failed, "another version")
+	all.expect(t, "Redis", doctor.Failed, "")
+	all.expect(t, "cloud", doctor.OK, "can read the machines")
+	all.expect(t, "coverage", doctor.Warning, "no policy selects orphan-1")
+	all.expect(t, "coverage", doctor.Failed, "several policies select shared-1")
+	all.expect(t, "settings", doctor.Warning, "NvidiaXid48")
+	all.expect(t, "settings", doctor.Warning, "the fuse is below maxParallel")
+	all.expect(t, "detector", doctor.Warning, "nothing reports GPU faults on blind-1")
+	all.expect(t, "rivals", doctor.Warning, "default/kured")
+
+	c.run(t, c.Binary, "install")
+	stranger := c.shell
+	stranger.env = append(slices.Clone(c.env), "ALIBABA_CLOUD_ACCESS_KEY_SECRET=hunter2")
+	all = examine(t, stranger, c.Binary)
+	all.expect(t, "CRDs", doctor.OK, "")
+	all.expect(t, "cloud", doctor.Failed, "Signature")
+	assert.False(t, all.has("cloud", doctor.Failed, "hunter2"))
+}

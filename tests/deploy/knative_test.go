@@ -1,0 +1,186 @@
+package deploy_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodemend/nodemend/functions"
+	"github.com/nodemend/nodemend/shared/doctor"
+	"github.com/nodemend/nodemend/sim/controlplane"
+	"github.com/nodemend/nodemend/sim/servers"
+	"github.com/nodemend/nodemend/sim/testbed"
+	"github.com/nodemend/nodemend/tests/knative"
+	"github.com/nodemend/nodemend/tests/rig"
+)
+
+// site is a real API server with Knative's CRDs, but none of its controllers.
+type site struct {
+	shell
+	plane  *controlplane.Plane
+	binary string
+}
+
+func TestDeployingOnKnative(t *testing.T) {
+	crds := os.Getenv("KNATIVE_CRDS")
+	if crds == "" {
+		t.Skip("*** NOT TESTED: set KNATIVE_CRDS to a directory of the CRDs of Knative Serving and Eventing ***")
+	}
+	t.Parallel()
+	s := site{plane: testbed.Plane(t), binary: rig.Install(t)}
+	s.shell = newShell(t, s.plane.Kubeconfig, servers.Kubectl, servers.Helm)
+
+	assert.Contains(t, s.fails(t, "make", "deploy"), "the cluster lacks Knative")
+	s.run(t, "kubectl", "apply", "--server-side", "--filename", crds)
+	s.run(t, "kubectl", "wait", "--for=condition=Established", "--timeout=90s", "crd", "--all")
+	assert.Contains(t, s.fails(t, "make", "deploy", "OVERLAYS=external-redis"), "create secret generic nodemend-redis")
+
+	require.True(t, t.Run("make deploy, twice", s.deploy))
+	t.Run("strict validation", s.strictValidation)
+	t.Run("restricted pods", s.restrictedPods)
+	t.Run("least rights", s.leastRights)
+	t.Run("doctor", s.doctor)
+	t.Run("make kn-deploy", s.knDeploy)
+	t.Run("make undeploy", s.undeploy)
+}
+
+func (s site) deploy(t *testing.T) {
+	secret := func() string {
+		return s.run(t, "kubectl", "--namespace=nodemend", "get", "secret", "nodemend-redis", "--output=go-template={{.data.url | base64decode}}")
+	}
+	s.run(t, "make", "deploy", "IMAGE="+image)
+	url := secret()
+	assert.Regexp(t, `^redis://:\w{48}@nodemend-redis:6379$`, url)
+	again := s.run(t, "make", "deploy", "IMAGE="+image)
+	assert.NotContains(t, again, "created")
+	assert.Equal(t, url, secret())
+	assert.Len(t, s.functions(t), len(functions.Names()))
+}
+
+func (s site) functions(t *testing.T) []string {
+	return strings.Fields(s.run(t, "kubectl", "--namespace=nodemend", "get", "ksvc", "--output=name"))
+}
+
+func (s site) strictValidation(t *testing.T) {
+	apply := []string{"kubectl", "apply", "--server-side", "--force-conflicts", "--dry-run=server", "--validate=strict", "--warnings-as-errors", "--filename=-"}
+	base := s.manifests(t)
+	streams := []string{string(base), string(s.manifests(t, overlays(t)...)), s.chart(t), s.chart(t, "--values", file(t, everyValue))}
+	for _, overlay := range overlays(t) {
+		streams = append(streams, string(s.manifests(t, overlay)))
+	}
+	// Most objects are the same in every overlay, and are sent once.
+	const separator = "\n---\n"
+	objects := slices.Compact(slices.Sorted(strings.SplitSeq(strings.Join(streams, separator), separator)))
+	accepted := s.feed(t, strings.Join(objects, separator), apply...)
+	assert.Equal(t, strings.Count("\n"+strings.Join(objects, "\n"), "\nkind: "), strings.Count(accepted, "serverside-applied"))
+
+	service := string(knative.Select[json.RawMessage](t, base, serving, "Service")[0])
+	output, ok := s.try(t, strings.ReplaceAll(service, "timeoutSeconds", "timeoutSecond"), apply...)
+	assert.False(t, ok)
+	assert.Contains(t, output, "timeoutSecond: field not declared in schema")
+}
+
+func (s site) restrictedPods(t *testing.T) {
+	s.run(t, "kubectl", "create", "namespace", "restricted")
+	s.run(t, "kubectl", "label", "namespace", "restricted", "pod-security.kubernetes.io/enforce=restricted")
+	rendered := append(s.manifests(t, "rrsa", "off-gpu"), s.chart(t, "--values", file(t, everyValue))...)
+	var pods strings.Builder
+	for _, w := range append(knative.Select[knative.Workload](t, rendered, serving, "Service"), knative.Select[knative.Workload](t, rendered, "", "Deployment")...) {
+		pod := corev1.Pod{Spec: w.Spec.Template.Spec}
+		pod.APIVersion, pod.Kind, pod.Name, pod.Spec.Containers[0].Name = "v1", "Pod", w.Name, "main"
+		// Knative fills the port in.
+		pod.Spec.Containers[0].ReadinessProbe = nil
+		require.NoError(t, json.NewEncoder(&pods).Encode(pod))
+	}
+	created := s.feed(t, pods.String(), "kubectl", "--namespace=restricted", "create", "--dry-run=server", "--filename=-")
+	assert.Equal(t, len(functions.Names())+3, strings.Count(created, "created"), "with watch, Redis and the chart's")
+}
+
+func (s site) leastRights(t *testing.T) {
+	as := func(function string, args ...string) []string {
+		return append([]string{"kubectl", "--as=system:serviceaccount:nodemend:nodemend-" + function}, args...)
+	}
+	type rule struct{ Verbs, Resources []string }
+	for _, function := range append(functions.Names(), "watch") {
+		review := `{"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectRulesReview", "spec": {"namespace": "nodemend"}}`
+		var answer struct {
+			Status struct{ ResourceRules []rule }
+		}
+		require.NoError(t, json.Unmarshal([]byte(s.feed(t, review, as(function, "create", "--validate=false", "--output=json", "--filename=-")...)), &answer))
+		var rights []string
+		for _, r := range answer.Status.ResourceRules {
+			for _, resource := range r.Resources {
+				for _, verb := range r.Verbs {
+					rights = append(rights, verb+" "+resource)
+				}
+			}
+		}
+		all := strings.Join(rights, "\n")
+		assert.NotRegexp(t, `(?m)\*|secrets|configmaps|^delete (pods|nodes)$|^(create|update|patch|delete) repairpolicies$`, all, function)
+		assert.Equal(t, function == "drain", strings.Contains(all, "pods/eviction"), function)
+		assert.Equal(t, function != "notify" && function != "watch", strings.Contains(all, "patch nodes"), function)
+	}
+
+	s.feed(t, `{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "gpu-1"}}`, "kubectl", "create", "--filename=-")
+	defer s.run(t, "kubectl", "delete", "node", "gpu-1")
+	cordon := []string{"patch", "node", "gpu-1", `--patch={"spec": {"unschedulable": true}}`}
+	assert.Contains(t, s.fails(t, as("ingest", cordon...)...), "only cordon may cordon")
+	assert.Contains(t, s.fails(t, as("cordon", "taint", "node", "gpu-1", "a=b:NoExecute")...), "may not change a node's taints")
+	s.run(t, as("cordon", cordon...)...)
+}
+
+func (s site) doctor(t *testing.T) {
+	findings := examine(t, s.shell, s.binary, "--kubeconfig="+s.plane.Kubeconfig)
+	findings.expect(t, "CRDs", doctor.OK, "")
+	findings.expect(t, "RBAC", doctor.OK, "every service account")
+	findings.expect(t, "healer", doctor.Failed, "nodemend/nodemend-watch has no available pod")
+	findings.expect(t, "Knative", doctor.Failed, "Knative's controllers may not be running")
+
+	// The test stands in for those controllers.
+	inNamespace := func(args ...string) string {
+		return s.run(t, append([]string{"kubectl", "--namespace=nodemend"}, args...)...)
+	}
+	report := func(status string, objects ...string) {
+		patch := fmt.Sprintf(`{"status": {"conditions": [{"type": "Ready", "status": %q, "reason": "NoSubscriber"}]}}`, status)
+		inNamespace(append([]string{"patch", "--subresource=status", "--type=merge", "--patch", patch}, objects...)...)
+	}
+	report("True", strings.Fields(inNamespace("get", "brokers,triggers,sinkbindings,ksvc", "--output=name"))...)
+	examine(t, s.shell, s.binary, "--kubeconfig="+s.plane.Kubeconfig).expect(t, "Knative", doctor.OK, "are ready")
+
+	report("False", "trigger/nodemend-drain")
+	inNamespace("delete", "trigger/nodemend-verify", "clusterrolebinding/nodemend-evict")
+	inNamespace("label", "ksvc/nodemend-repair", "networking.knative.dev/visibility-")
+	findings = examine(t, s.shell, s.binary, "--kubeconfig="+s.plane.Kubeconfig)
+	findings.expect(t, "Knative", doctor.Failed, "nodemend-drain says NoSubscriber")
+	findings.expect(t, "Knative", doctor.Failed, "missing: nodemend-verify")
+	findings.expect(t, "Knative", doctor.Failed, "nodemend-repair can be reached from outside")
+	findings.expect(t, "RBAC", doctor.Failed, "nodemend-drain may not create pods/eviction")
+}
+
+// knStandIn takes only the form that kn documents, with a file that holds the Service of that name.
+const knStandIn = `#!/bin/sh
+[ "$1 $2 $4 $6" = "service apply --namespace --filename" ] && grep -qx "  name: $3" "$7" && kubectl create --namespace "$5" --filename "$7"
+`
+
+func (s site) knDeploy(t *testing.T) {
+	s.run(t, "kubectl", "--namespace=nodemend", "delete", "ksvc", "--all", "--wait=false")
+	require.NoError(t, os.WriteFile(filepath.Join(s.bin, "kn"), []byte(knStandIn), 0o700))
+	s.run(t, "make", "kn-deploy", "IMAGE="+image)
+	assert.Len(t, s.functions(t), len(functions.Names()))
+}
+
+func (s site) undeploy(t *testing.T) {
+	assert.Contains(t, s.fails(t, "make", "undeploy"), "run nodemend uninstall --remove first")
+	s.run(t, s.binary, "uninstall", "--remove", "--kubeconfig="+s.plane.Kubeconfig)
+	s.run(t, "make", "undeploy")
+	const kinds = "crds,clusterroles,clusterrolebindings,validatingadmissionpolicies,validatingadmissionpolicybindings,ksvc,triggers,deployments"
+	assert.NotContains(t, s.run(t, "kubectl", "get", kinds, "--all-namespaces", "--output=name"), "nodemend")
+}
