@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/text"
@@ -57,12 +58,17 @@ const (
 )
 
 var (
-	plainName    = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._-]{0,62}$`)
+	nameLetters  = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._-]*$`)
 	mentionID    = regexp.MustCompile(`^\+?[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 )
 
 const plainNameRule = "must be at most 63 letters, digits, spaces, dots, dashes and underscores"
+
+// isPlainName counts by itself: a counted repeat of Unicode classes is slow to compile, at every function's start.
+func isPlainName(name string) bool {
+	return utf8.RuneCountInString(name) <= 63 && nameLetters.MatchString(name)
+}
 
 // fileReader gathers every problem of a file, so that one run shows them all.
 type fileReader struct {
@@ -114,7 +120,7 @@ func (f *fileReader) settings(document *userfile.Value, file *configFile, config
 		f.settled[field.Key] = field
 	}
 	config.Cluster, config.SummaryAt, config.RemindEvery = file.Cluster, file.SummaryTimes, file.RemindEvery
-	if at := document.Get("cluster"); at.Str() != "" && !plainName.MatchString(file.Cluster) {
+	if at := document.Get("cluster"); at.Str() != "" && !isPlainName(file.Cluster) {
 		f.refuse(at, plainNameRule)
 	}
 	if at := document.Get("summaryTimes"); at != nil && len(file.SummaryTimes) == 0 {
@@ -139,7 +145,7 @@ func (f *fileReader) receiver(at *userfile.Value, entry *receiverEntry) Receiver
 		f.refuse(at, "needs a kind: one of %s", oneOf(kinds()))
 		return receiver
 	}
-	if entry.Name != "" && !plainName.MatchString(entry.Name) {
+	if entry.Name != "" && !isPlainName(entry.Name) {
 		f.refuse(at.Get("name"), plainNameRule)
 	}
 
