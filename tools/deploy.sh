@@ -18,17 +18,18 @@ trap 'rm -rf "$work"' EXIT
 cp -R deploy triggers "$work"
 mkdir "$work/site" "$work/objects" "$work/functions"
 
-# An editor may have added a byte order mark, carriage returns or quotes.
+# An editor may have added a byte order mark, carriage returns, quotes or comments.
 clean_settings() {
 	[[ -f $SETTINGS ]] || fail "SETTINGS names $SETTINGS, which is not a file"
 	(($(wc -c <"$SETTINGS") <= 65536)) || fail "$SETTINGS is over 64 KiB; SETTINGS names a file of NAME=value lines"
-	local line number=0 seen=' ' pair='^[[:space:]]*(export[[:space:]]+)?([A-Z][A-Z0-9_]*)[[:space:]]*=[[:space:]]*(.*[^[:space:]])?[[:space:]]*$'
+	local line number=0 seen=' ' comment='([[:space:]]+#.*)'
+	local pair='^[[:space:]]*(export[[:space:]]+)?([A-Z][A-Z0-9_]*)[[:space:]]*=[[:space:]]*(.*[^[:space:]])?[[:space:]]*$'
 	while IFS= read -r line || [[ -n $line ]]; do
 		number=$((number + 1)) line=${line#$'\xef\xbb\xbf'}
 		[[ $line =~ ^[[:space:]]*(#|$) ]] && continue
 		[[ $line =~ $pair ]] || fail "$SETTINGS:$number is not NAME=value in UTF-8"
 		local name=${BASH_REMATCH[2]} value=${BASH_REMATCH[3]}
-		[[ $value =~ ^\"(.*)\"$ || $value =~ ^\'(.*)\'$ ]] && value=${BASH_REMATCH[1]}
+		[[ $value =~ ^\"([^\"]*)\"$comment?$ || $value =~ ^\'([^\']*)\'$comment?$ || $value =~ ^([^#]*[^#[:space:]])$comment$ ]] && value=${BASH_REMATCH[1]}
 		[[ $seen != *" $name "* ]] || fail "$SETTINGS:$number sets $name again; keep one"
 		seen+="$name "
 		case $name in
@@ -36,7 +37,7 @@ clean_settings() {
 			fail "$SETTINGS:$number sets $name, which every function would see; put it in its Secret, as docs/install.md says" ;;
 		esac
 		printf '%s=%s\n' "$name" "$value"
-	done <"$SETTINGS"
+	done < <(sed $'s/\r$//' "$SETTINGS" | tr '\r' '\n')
 }
 
 {

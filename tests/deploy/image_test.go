@@ -42,7 +42,7 @@ func release(t *testing.T, target string, variables ...string) (s shell, dist st
 	return s, dist
 }
 
-func TestTheImagesBinaryRuns(t *testing.T) {
+func TestTheImagesBinaryRunsTheDemo(t *testing.T) {
 	t.Parallel()
 	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	defer server.Close()
@@ -66,6 +66,7 @@ func TestTheImagesBinaryRuns(t *testing.T) {
 
 	bare := shell{env: []string{}}
 	assert.Contains(t, bare.run(t, binary, "version"), "nodemend v1.2.3")
+	assert.Regexp(t, `[1-9]\d* broken nodes healed`, bare.run(t, binary, "demo", "--fast"))
 }
 
 func TestAReleaseArchiveHoldsTheBinaryAndMatchesItsSum(t *testing.T) {

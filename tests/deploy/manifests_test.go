@@ -93,7 +93,7 @@ func TestWhatTheOverlaysChange(t *testing.T) {
 }
 
 func TestSettingsReachEveryProcess(t *testing.T) {
-	settings := file(t, "\ufeff# ours\r\nexport NODEMEND_REGION = \"cn-wulanchabu\"\r\n\r\nNODEMEND_LOG_LEVEL=debug")
+	settings := file(t, "\ufeff# ours\r\nexport NODEMEND_REGION = \"cn-wulanchabu\" # why\r\rNODEMEND_LOG_LEVEL=debug  # for now")
 	rendered := []byte(newShell(t, "", servers.Kubectl).run(t, "make", "manifests", "SETTINGS="+settings))
 	config := knative.Select[corev1.ConfigMap](t, rendered, "", "ConfigMap")[0]
 	assert.Equal(t, map[string]string{"NODEMEND_REGION": "cn-wulanchabu", "NODEMEND_LOG_LEVEL": "debug"}, config.Data)

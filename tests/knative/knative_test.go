@@ -151,21 +151,14 @@ func (b bed) everyRepair(t *testing.T) {
 	leader, _ := b.Leader()
 	leader.Kill()
 	b.Redis.Stop()
-	for _, name := range b.Names() {
-		if name != "watch" {
-			b.Replicas(name)[0].Kill()
-		}
-	}
+	// A diagnosis whose answer is lost is not asked for again, and its reboot would wait five minutes.
+	b.killOneOfEach("watch", "diagnose")
 	b.Leader()
 	require.NoError(t, b.Redis.Restart(t.Context()))
 	// The new leader finds work half done, and half of the replicas dead. Then the other half dies.
-	b.AwaitHealed(t, "reported-1")
+	b.AwaitHealed(t, "reported-1", "reboot-1")
 	b.Revive()
-	for _, name := range b.Names() {
-		if name != "watch" {
-			b.Replicas(name)[0].Kill()
-		}
-	}
+	b.killOneOfEach("watch")
 	b.Revive()
 
 	b.AwaitReason(t, "manual-1", api.ManualRepairNeeded)
@@ -189,6 +182,14 @@ func (b bed) everyRepair(t *testing.T) {
 	assert.NotZero(t, min(b.Broker.Dropped.Load(), b.Broker.Repeated.Load(), b.Broker.Delayed.Load()))
 	t.Logf("of %d events, %d were dropped, %d repeated and %d delayed; %d dead letters", b.Broker.Received.Load(),
 		b.Broker.Dropped.Load(), b.Broker.Repeated.Load(), b.Broker.Delayed.Load(), b.Broker.DeadLetters.Load())
+}
+
+func (b bed) killOneOfEach(but ...string) {
+	for _, name := range b.Names() {
+		if !slices.Contains(but, name) {
+			b.Replicas(name)[0].Kill()
+		}
+	}
 }
 
 // ownNode has the shipped pods and budget on a broken node, and stops the real processes when those pods are evicted.
