@@ -16,6 +16,7 @@ GENERATE               := "$(CONTROLLER_GEN_DIR)/controller-gen" object crd path
 
 PKGS      ?= ./...
 TESTFLAGS ?=
+FUZZTIME  ?= 20s
 
 VERSION         ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 # Knative doesn't ask a registry about an image under dev.local.
@@ -27,7 +28,7 @@ RELEASE_GOFLAGS ?= -trimpath
 RELEASE          = GOFLAGS="$(GOFLAGS) $(RELEASE_GOFLAGS)" go run ./tools/release -version "$(VERSION)" -out "$(DIST)"
 DEPLOY           = IMAGE="$(IMAGE)" OVERLAYS="$(OVERLAYS)" SETTINGS="$(SETTINGS)" bash tools/deploy.sh
 
-.PHONY: help build demo lab test lint vet generate check-generated controller-gen
+.PHONY: help build demo lab test fuzz lint vet generate check-generated controller-gen
 .PHONY: image dist manifests deploy kn-deploy undeploy
 
 help: ## List the targets
@@ -44,6 +45,9 @@ lab: build ## Run simulated machines on a real local control plane
 
 test: ## Fetch the servers and run the tests (narrow with PKGS and TESTFLAGS)
 	@bash tools/test.sh -timeout 20m $(TESTFLAGS) $(PKGS)
+
+fuzz: ## Fuzz each parser for FUZZTIME (narrow with PKGS)
+	@bash tools/fuzz.sh $(FUZZTIME) $(PKGS)
 
 lint: ## Run golangci-lint, which also checks the import rules
 	@bash tools/golangci-lint.sh $(LINT_VERSION) "$(CACHE)/lint" run $(PKGS)
