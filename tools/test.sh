@@ -12,6 +12,11 @@ finish() {
 packages=" $* "
 trap finish EXIT
 
+# go test would hide this skip, so say it last.
+if ! command -v "${NODEMEND_CHROMIUM:-chromium}" chromium-browser google-chrome >/dev/null; then
+	trap 'rm -f "$log"; echo "*** THE PAGE WAS NOT TESTED: install Chromium, or name it in NODEMEND_CHROMIUM. ***" >&2' EXIT
+fi
+
 if go run ./sim/servers/fetch 2>&1 | tee "$log"; then
 	go test "$@"
 	exit

@@ -48,3 +48,27 @@ func (f format) encode(out io.Writer, data any) error {
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(data)
 }
+
+// sheetFormat is the value of -o for a command whose data also fits a spreadsheet.
+type sheetFormat struct{ format }
+
+const formatCSV format = "csv"
+
+func (f *sheetFormat) Set(value string) error {
+	switch value {
+	case "table":
+		f.format = ""
+	case string(formatCSV):
+		f.format = formatCSV
+	default:
+		if f.format.Set(value) != nil {
+			return errors.New("choose table, json, yaml or csv")
+		}
+	}
+	return nil
+}
+
+func (f *sheetFormat) addTo(cmd *cobra.Command) {
+	cmd.Flags().VarP(f, "output", "o", "write a table, json, yaml or csv")
+	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"table", string(formatJSON), string(formatYAML), string(formatCSV)}, cobra.ShellCompDirectiveNoFileComp))
+}

@@ -42,7 +42,7 @@ func TestAProcessRefusesBadSettingsInOneLine(t *testing.T) {
 		"run --log-level loud":                                             "debug, info, warn or error",
 		"run --redis :hunter2@host":                                        "Redis URL",
 		"run --region Hangzhou":                                            "not a region id",
-		"run --notify pager=https://example.com/hunter2":                   "KIND must be one of",
+		"run --notify pager=https://example.com/hunter2":                   "must be one of alertmanager",
 		"run --push-token a --push-token-file b":                           "keep one",
 		"run --push-token-file hunter2":                                    "cannot open the file that --push-token-file names",
 		"run --push-token-file " + scratchFile(t, "\n"):                    "is empty",

@@ -2,8 +2,10 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"reflect"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -59,15 +61,12 @@ func (v view[T]) follow(cmd *cobra.Command, a *app, client *kube.Client) error {
 	ticker := time.NewTicker(refreshEvery)
 	defer ticker.Stop()
 	var last *T
-	for checked := time.Now(); ; {
-		now := time.Now()
-		// The mirror reconnects in silence, and an old picture must not pass for a calm cluster.
-		if now.Sub(checked) >= checkEvery {
-			if err := client.Check(ctx); err != nil && ctx.Err() == nil {
-				return err
-			}
-			checked = now
+	for trouble := keepChecking(ctx, client.Check); ; {
+		// An old picture must not pass for a calm cluster.
+		if err := trouble(); err != nil && ctx.Err() == nil {
+			return err
 		}
+		now := time.Now()
 		data := v.build(mirror.Facts(now))
 		inPlace := screen.Color && v.output == ""
 		if timeless := data.Timeless(); inPlace || last == nil || !reflect.DeepEqual(timeless, *last) {
@@ -86,5 +85,29 @@ func (v view[T]) follow(cmd *cobra.Command, a *app, client *kube.Client) error {
 		case <-ctx.Done():
 			return nil // An interrupt is how a watch ends.
 		}
+	}
+}
+
+// keepChecking returns the latest outcome of check. A mirror reconnects in silence, so it can't say that it is behind.
+func keepChecking(ctx context.Context, check func(context.Context) error) func() error {
+	var mu sync.Mutex
+	var latest error
+	go func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(checkEvery):
+			}
+			err := check(ctx)
+			mu.Lock()
+			latest = err
+			mu.Unlock()
+		}
+	}()
+	return func() error {
+		mu.Lock()
+		defer mu.Unlock()
+		return latest
 	}
 }

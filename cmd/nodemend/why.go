@@ -23,12 +23,7 @@ func whyCommand(a *app) *cobra.Command {
 for and until when, the commands that would move it, and the timeline.`,
 		Example:           "  nodemend why gpu-7\n  nodemend why gpu-7 --watch\n  nodemend why gpu-7 -o json",
 		ValidArgsFunction: a.complete(nodeNames),
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return errors.New("name one node")
-			}
-			return nil
-		},
+		Args:              oneNode,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			client, err := a.connectChecked(cmd.Context())
 			if err != nil {
@@ -56,4 +51,11 @@ for and until when, the commands that would move it, and the timeline.`,
 	v.addTo(cmd)
 	cmd.Flags().BoolVar(&whole, "all", false, "show the whole timeline, and past plans")
 	return cmd
+}
+
+func oneNode(_ *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return errors.New("name one node")
+	}
+	return nil
 }

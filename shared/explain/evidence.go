@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -71,9 +72,11 @@ func evidence(fault *api.Fault, now time.Time) []string {
 	source := cmp.Or(sources[fault.Source], "its source")
 	switch reason, message := word(fault.Reason), sentence(fault.Message); {
 	case fault.Event != nil:
-		add("the cloud's event %s is %s", word(fault.Event.ID), word(fault.Event.Phase))
+		if !strings.Contains(message, fault.Event.ID) || !strings.Contains(message, fault.Event.Phase) {
+			add("the cloud's event %s is %s", word(fault.Event.ID), word(fault.Event.Phase))
+		}
 		if message != "" {
-			add("%s says: %s", source, message)
+			add("%s", message)
 		}
 		if start := fault.Event.NotBefore; start != nil && cloud.Phase(fault.Event.Phase).Waiting() && start.After(now) {
 			add("left alone, the cloud starts at %s, drained or not", start.UTC().Format("2006-01-02 15:04 UTC"))

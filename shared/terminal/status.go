@@ -81,7 +81,6 @@ func since(node explain.Brief, now time.Time) string {
 
 func (s Screen) pools(o explain.Overview) {
 	rows := [][]string{{"POOL", "MODE", "NODES", "FAULTY", "SLOTS", "QUEUED", "FUSE", "IN THE SLOTS"}}
-	var notes []string
 	for _, p := range o.Policies {
 		mode := string(p.Mode)
 		if p.Pause != nil {
@@ -96,24 +95,28 @@ func (s Screen) pools(o explain.Overview) {
 				strconv.Itoa(pool.Waiting), lower(pool.Fuse), text.List(pool.Holders, 3),
 			})
 		}
-		notes = append(notes, s.policyNotes(p, o.At)...)
 	}
 	if len(rows) == 1 {
 		return
 	}
 	s.line("")
-	leads, _ := columns(rows)
-	s.line("%s", s.paint(bold, leads[0]+rows[0][len(rows[0])-1]))
-	for i, row := range rows[1:] {
-		s.line("%s%s", leads[i+1], row[len(row)-1])
-	}
+	s.grid(rows)
 	if o.Unmanaged > 0 {
 		s.line("%s", s.paint(dim, "No policy manages "+text.Count(o.Unmanaged, "other node")+"."))
 	}
-	if len(notes) > 0 {
+	if notes := s.Notes(o); len(notes) > 0 {
 		s.line("")
 		s.cautions(notes)
 	}
+}
+
+// Notes tell of each pause, open fuse and risky setting.
+func (s Screen) Notes(o explain.Overview) []string {
+	var notes []string
+	for _, p := range o.Policies {
+		notes = append(notes, s.policyNotes(p, o.At)...)
+	}
+	return notes
 }
 
 func (s Screen) policyNotes(p explain.Policy, now time.Time) []string {

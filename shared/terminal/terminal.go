@@ -89,11 +89,13 @@ func (s Screen) command(c advice.Command) string {
 
 const labelWidth = 10
 
-// field writes a label, and beside it a paragraph for each of lines.
+// field writes a label, and beside it a paragraph for each of lines that isn't empty.
 func (s Screen) field(label string, lines ...string) {
 	for _, line := range lines {
-		s.prose(s.paint(bold, pad(label, labelWidth)), labelWidth, line)
-		label = ""
+		if line != "" {
+			s.prose(s.paint(bold, pad(label, labelWidth)), labelWidth, line)
+			label = ""
+		}
 	}
 }
 
@@ -119,6 +121,16 @@ func (s Screen) table(label string, margin int, rows [][]string) {
 	for i, row := range rows {
 		s.prose(s.paint(bold, pad(label, margin))+leads[i], margin+indent, row[len(row)-1])
 		label = ""
+	}
+}
+
+// grid writes rows under their headings, and wraps nothing.
+func (s Screen) grid(rows [][]string) {
+	leads, _ := columns(rows)
+	with := bold
+	for i, row := range rows {
+		s.line("%s", s.paint(with, leads[i]+row[len(row)-1]))
+		with = plain
 	}
 }
 

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/nodemend/nodemend/shared/api"
-	"github.com/nodemend/nodemend/shared/cloud"
 	"github.com/nodemend/nodemend/shared/explain"
 	"github.com/nodemend/nodemend/shared/text"
 )
@@ -25,15 +23,20 @@ func (s Screen) Why(e explain.Explanation, whole bool) {
 	s.prose("  ", 2, e.Message)
 	s.cautions(e.Cautions)
 	s.line("")
-	s.wait(e)
+	words := s.Words(e)
+	s.wait(e, words)
 	s.next(e)
-	s.faults(e)
-	s.plan(e)
-	s.field("Node", machine(e.Machine))
+	for _, lines := range words.Faults {
+		s.field("Fault", lines...)
+	}
+	s.field("Policy", words.Policy)
+	s.field("Steps", steps(e))
+	s.field("Cloud", words.Cloud)
+	s.field("Node", words.Machine)
 	s.past(e, whole)
 }
 
-func (s Screen) wait(e explain.Explanation) {
+func (s Screen) wait(e explain.Explanation, words Words) {
 	wait := e.Wait
 	var pods [][]string
 	for _, pod := range wait.Pods {
@@ -43,19 +46,12 @@ func (s Screen) wait(e explain.Explanation) {
 	if wait.MorePods > 0 {
 		s.field("", fmt.Sprintf("and %d more", wait.MorePods))
 	}
-	if pool := wait.Pool; pool != nil && e.Reason == api.FuseOpen {
-		s.field("Fuse", fmt.Sprintf("%d of %s faulty; it allows %d", pool.Faulty, text.Count(pool.Size, "node"), pool.FuseLimit))
-	} else if pool != nil {
-		s.field("Slots", fmt.Sprintf("%d of %d in use, %s in the queue", pool.SlotsInUse, pool.Slots, text.Count(pool.Waiting, "node")))
-	}
+	s.field("Fuse", words.Fuse)
+	s.field("Slots", words.Slots)
 	s.peers("", wait.Holders, e.At)
-	if wait.HyperNode != "" {
-		s.field("Siblings", "the hypernode "+wait.HyperNode+" is repaired whole")
-		s.peers("", wait.Siblings, e.At)
-	}
-	if !wait.Until.IsZero() {
-		s.field("Until", s.Deadline(wait.Until, e.At)+", when "+wait.Then)
-	}
+	s.field("Siblings", words.Siblings)
+	s.peers("", wait.Siblings, e.At)
+	s.field("Until", words.Until)
 }
 
 func (s Screen) next(e explain.Explanation) {
@@ -74,65 +70,15 @@ func (s Screen) next(e explain.Explanation) {
 	}
 }
 
-func (s Screen) faults(e explain.Explanation) {
-	for _, fault := range e.Faults {
-		line := fault.Name
-		if fault.Meaning != "" {
-			line += " (" + fault.Meaning + ")"
-		}
-		if fault.State == api.Active {
-			line += ", for " + age(e.At.Sub(fault.Since))
-		} else {
-			line += ", now " + lower(fault.State)
-		}
-		s.field("Fault", append([]string{line}, fault.Evidence...)...)
-	}
-}
-
-func (s Screen) plan(e explain.Explanation) {
-	policy := "none"
-	if e.Unmanaged != "" {
-		policy += ": " + e.Unmanaged
-	}
-	if e.Policy != "" {
-		policy = fmt.Sprintf("%s (%s)", e.Policy, e.Mode)
-		if pool, named := strings.CutPrefix(e.Pool, e.Policy+"/"); named {
-			policy += ", pool " + pool
-		}
-	}
+func steps(e explain.Explanation) string {
 	if e.Plan == nil || e.Attention == explain.Held {
-		s.field("Policy", policy)
-		return
+		return ""
 	}
-	rule := "the defaults"
-	if e.Plan.Rule > 0 {
-		rule = fmt.Sprintf("rule %d", e.Plan.Rule)
-	}
-	repair := cmp.Or(e.Plan.Command, string(e.Plan.Action))
-	if e.Plan.ErasesDisks {
-		repair += ", which can erase local disks"
-	}
-	s.field("Policy", policy+", "+rule+": "+repair)
-	var steps []string
+	var all []string
 	for _, step := range e.Plan.Steps {
-		steps = append(steps, stepWords(step))
+		all = append(all, stepWords(step))
 	}
-	s.field("Steps", strings.Join(steps, " > "))
-	if call := e.Plan.LastCall; call != nil {
-		line := fmt.Sprintf("%s at %s: %s", call.Action, s.clock(call.At, e.At), cmp.Or(callOutcomes[call.Outcome], string(call.Outcome)))
-		if call.Ref != "" {
-			line += " as " + call.Ref
-		}
-		if call.Said != "" {
-			line += ": " + call.Said
-		}
-		s.field("Cloud", line)
-	}
-}
-
-var callOutcomes = map[api.CallOutcome]string{
-	api.CallIntended: "no answer", api.CallAccepted: "accepted", api.CallRefused: "refused",
-	api.CallLost: "never arrived", api.CallAbandoned: "given up, with its effect unknown",
+	return strings.Join(all, " > ")
 }
 
 func stepWords(step explain.Step) string {
@@ -153,26 +99,6 @@ func stepWords(step explain.Step) string {
 		return lower(step.Name)
 	}
 	return lower(step.Name) + " (" + strings.Join(notes, ", ") + ")"
-}
-
-func machine(m *explain.Machine) string {
-	if m == nil {
-		return "deleted"
-	}
-	parts := []string{"not Ready", "schedulable", fmt.Sprintf("%s %s", m.Kind, m.ID)}
-	if m.Ready {
-		parts[0] = "Ready"
-	}
-	switch m.CordonedBy {
-	case api.CordonOurs:
-		parts[1] = "cordoned by nodemend"
-	case api.CordonTheirs:
-		parts[1] = "cordoned by someone else"
-	}
-	if m.Kind == cloud.Other {
-		parts[2] = "outside Alibaba Cloud, so repaired by hand"
-	}
-	return strings.Join(parts, ", ")
 }
 
 func (s Screen) past(e explain.Explanation, whole bool) {

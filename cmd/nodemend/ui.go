@@ -1,0 +1,77 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/url"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nodemend/nodemend/shared/cluster/kube"
+	"github.com/nodemend/nodemend/shared/endpoint"
+	"github.com/nodemend/nodemend/shared/explain"
+	"github.com/nodemend/nodemend/shared/operator"
+	"github.com/nodemend/nodemend/shared/page"
+)
+
+func init() { register(groupOperate, uiCommand) }
+
+const anyLoopbackPort = "127.0.0.1:0"
+
+func uiCommand(a *app) *cobra.Command {
+	var address string
+	cmd := &cobra.Command{
+		Use:   "ui",
+		Short: "Watch the fleet on a read-only page",
+		Long: `Serve a page with the fleet by pool, what needs you, each plan's timeline and the cost,
+and print its address. It listens only on loopback, and reads the cluster with your rights.`,
+		Example: "  nodemend ui\n  nodemend ui --context prod --listen 127.0.0.1:8080",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx := cmd.Context()
+			listener, err := page.Listen(ctx, address)
+			if err != nil {
+				return err
+			}
+			defer listener.Close()
+			client, err := a.connectChecked(ctx)
+			if err != nil {
+				return err
+			}
+			source, err := a.livePage(ctx, client)
+			if err != nil {
+				return err
+			}
+			fmt.Fprintln(cmd.OutOrStdout(), pageURL(listener))
+			fmt.Fprintf(cmd.ErrOrStderr(), "Open that address to watch %s. Ctrl-C stops the page.\n", source.Cluster)
+			return endpoint.Serve(ctx, listener, page.Handler(source))
+		},
+	}
+	cmd.Flags().StringVar(&address, "listen", anyLoopbackPort, "a loopback `address`; the port 0 is any free one")
+	return cmd
+}
+
+func pageURL(listener net.Listener) string { return "http://" + listener.Addr().String() + "/" }
+
+// serverName leaves out the password that an address may hold.
+func serverName(address string) string {
+	if parsed, err := url.Parse(address); err == nil && parsed.Host != "" {
+		return parsed.Host
+	}
+	return "the cluster"
+}
+
+// livePage follows a real cluster until ctx ends.
+func (a *app) livePage(ctx context.Context, client *kube.Client) (page.Source, error) {
+	mirror, err := operator.Mirror(ctx, client)
+	if err != nil {
+		return page.Source{}, err
+	}
+	return page.Source{
+		Cluster: serverName(client.Host()), Program: a.name,
+		Facts:   func() explain.Facts { return mirror.Facts(time.Now()) },
+		Trouble: keepChecking(ctx, client.Check),
+	}, nil
+}

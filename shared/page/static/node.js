@@ -1,0 +1,68 @@
+// One node, as why and history tell it.
+import {draw, h} from './dom.js';
+import {attentions, between, clock, duration, number, reason} from './format.js';
+import {command, mark, nodeLink, notes, prose, some} from './parts.js';
+import {state} from './state.js';
+import {bar, lengthOf, planWaterfall} from './timeline.js';
+
+export function drawNode() {
+  const {node, selected} = state;
+  document.getElementById('node').hidden = !selected;
+  const why = node?.why;
+  draw('node',
+    h('header', h('h2', selected),
+      why && h('span.pill', {class: why.attention}, attentions[why.attention]),
+      h('a.close', {href: '#', 'aria-label': 'Close', title: 'Close (Esc)'}, '×')),
+    node?.refusal && h('p.empty', node.refusal),
+    why && details(node));
+}
+
+const part = (title, ...content) => content.flat(Infinity).some(Boolean) && h('section', h('h3', title), content);
+
+const field = (label, ...lines) => lines.flat().some(Boolean) && [h('dt', label), h('dd', lines.flat().map((line) => line && h('div', line)))];
+
+const peers = (briefs) => (briefs ?? []).map((b) => h('span', mark(b.attention), nodeLink(b.node), ' ', h('span.dim', reason(b))));
+
+function details({why, words, history}) {
+  const open = history.plans.find((plan) => !plan.ended && plan.node === why.node);
+  const wait = why.wait ?? {};
+  const waits = [
+    field('Pods', (wait.pods ?? []).map((pod) => h('span', h('code', pod.pod), ' ', pod.why)), wait.morePods > 0 && `and ${wait.morePods} more`),
+    field('Fuse', words.fuse),
+    field('Slots', words.slots, peers(wait.holders)),
+    field('Siblings', words.siblings, peers(wait.siblings)),
+    field('Until', words.until),
+  ];
+  return [
+    why.reason && why.attention !== 'Idle' && h('p.dim', reason(why), why.since && ' for ' + duration(between(why.since, why.at))),
+    h('p.lead', why.message),
+    notes(why.cautions),
+    waits.some(Boolean) && h('dl', waits),
+    part('You can', why.remedy && h('p', prose(why.remedy)), why.next?.map((next) => command(next, true))),
+    part('Plan', why.plan && why.attention !== 'Held' && steps(why.plan), open && planWaterfall(open)),
+    part('Evidence', h('dl',
+      words.faults?.map((lines) => field('Fault', lines)),
+      field('Policy', words.policy), field('Cloud', words.cloud), field('Node', words.machine))),
+    part('Past plans', pastPlans(history)),
+    part('Timeline', entries(why)),
+  ];
+}
+
+function steps(plan) {
+  const remark = (step) => (step.needsApproval && 'needs approval') || (step.approvedBy && 'approved by ' + step.approvedBy) || (step.progress === 'Skipped' && 'skipped');
+  return h('ol.steps', plan.steps.map((step) => h('li', {class: step.progress}, step.name.toLowerCase(), h('small', remark(step)))));
+}
+
+function pastPlans(history) {
+  const [shown, more] = some('past', history.plans.filter((plan) => plan.ended).reverse(), 5);
+  return [notes(history.gaps), shown.map((plan) => h('div.past',
+    h('span', h('b', plan.fault ?? 'no fault'), ' ', plan.outcome === 'Observed' ? `observed; would ${plan.action}` : plan.outcome.toLowerCase(),
+      plan.node !== history.node ? ` as ${plan.node}` : plan.machine !== history.machine && ', on another machine'),
+    h('span.dim', clock(plan.began, history.at), plan.spans && ` · ${duration(lengthOf(plan))} · ${number(plan.gpuHours.outOfService, 1)} GPU-hours`),
+    plan.spans && bar(plan))), more];
+}
+
+function entries(why) {
+  const [shown, more] = some('entries', (why.timeline ?? []).toReversed(), 8);
+  return shown.length > 0 && [h('dl.entries', shown.map((entry) => [h('dt', clock(entry.at, why.at)), h('dd', entry.message)])), more];
+}

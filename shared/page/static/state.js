@@ -1,0 +1,13 @@
+/** state is all that the page is drawn from. */
+export const state = {
+  // The server's last answers.
+  fleet: null,
+  report: null,
+  node: null,
+  // What the reader has chosen.
+  selected: '',
+  search: '',
+  since: '30d',
+  opened: new Map(),
+  copied: '',
+};
