@@ -80,7 +80,7 @@ func (b bed) forgeries(t *testing.T) {
 			// This returns when the subscriber has finished, so what follows needs no wait.
 			require.True(t, b.Broker.Dispatch(t.Context(), forged), kind)
 		}
-		assert.Len(t, b.Pods(t, node), 1)
+		require.Len(t, b.Pods(t, node), 1)
 		assert.Nil(t, b.Pods(t, node)[0].DeletionTimestamp)
 		assert.Empty(t, b.Changes(node))
 	}
