@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -48,6 +49,10 @@ risk and the sibling nodes. Then ask. The approval holds for that step of that p
 				screen = a.screen(cmd.ErrOrStderr())
 			}
 			for _, impact := range impacts {
+				// Those that are approved with it have their own paragraph.
+				impact.Siblings = slices.DeleteFunc(impact.Siblings, func(sibling explain.Brief) bool {
+					return slices.ContainsFunc(targets, func(t operator.Target) bool { return t.Name == sibling.Node })
+				})
 				screen.Impact(impact, time.Now())
 			}
 			if k.dryRun {

@@ -114,9 +114,11 @@ func (d desk) approveHyperNode(t *testing.T) {
 	for _, node := range nodes {
 		d.AwaitReason(t, node, api.ApprovalRequired)
 	}
+	assert.Contains(t, d.do(t, "why hn-1"), "nodemend approve --hypernode hn")
+	assert.Contains(t, d.do(t, "approve --dry-run hn-1"), "hn-2  needs a person")
 	shown := d.do(t, "approve --yes --hypernode hn")
 	assert.Contains(t, shown, "Local disks can be erased")
-	assert.Contains(t, shown, "hn-2  needs a person")
+	assert.NotContains(t, shown, "Siblings")
 	d.AwaitHealed(t, nodes...)
 }
 

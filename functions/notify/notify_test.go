@@ -131,7 +131,7 @@ func TestAReceiverThatWasDownGetsWhatItMissed(t *testing.T) {
 fault NvidiaXID48Error, pool training/np-1
 May this one?
 nodemend approve gpu-2  # see what the step will do, then let it run
-nodemend hold gpu-2 --reason investigating  # take the node yourself: it stays cordoned and frees its slot
+nodemend hold gpu-2 --reason investigating  # take the node yourself: it stays cordoned and uses no slot
 nodemend cancel gpu-2  # give up: lift nodemend's cordon without verifying the node, and leave the fault to you
 
 gpu-1: GPU fault (2026-03-02 03:00 UTC)

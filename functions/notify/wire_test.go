@@ -20,7 +20,7 @@ const approvalText = `[nodemend prod] ACTION NEEDED - gpu-1: approval required (
 fault NvidiaXID48Error, pool training/np-1
 The node will be rebooted.
 nodemend approve gpu-1  # see what the step will do, then let it run
-nodemend hold gpu-1 --reason investigating  # take the node yourself: it stays cordoned and frees its slot
+nodemend hold gpu-1 --reason investigating  # take the node yourself: it stays cordoned and uses no slot
 nodemend cancel gpu-1  # give up: lift nodemend's cordon without verifying the node, and leave the fault to you`
 
 func TestChatsGetTheirOwnFormat(t *testing.T) {
@@ -102,7 +102,7 @@ func TestChinese(t *testing.T) {
 故障 NvidiaXID48Error，节点池 training/np-1
 The node will be rebooted.
 nodemend approve gpu-1  # 查看该步骤的影响，确认后执行
-nodemend hold gpu-1 --reason investigating  # 人工接管节点：保持封锁，并让出修复名额
+nodemend hold gpu-1 --reason investigating  # 人工接管节点：保持封锁，不占用修复名额
 nodemend cancel gpu-1  # 放弃修复：不经验证即解除 nodemend 的封锁，故障交由人工处理`}, robot.take())
 
 	for _, reason := range append(api.StatusReasons(), api.TimelineReasons()...) {

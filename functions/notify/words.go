@@ -80,7 +80,7 @@ var chinese = words{
 		advice.Approve:      "查看该步骤的影响，确认后执行",
 		advice.Retry:        "重新尝试修复",
 		advice.Cancel:       "放弃修复：不经验证即解除 nodemend 的封锁，故障交由人工处理",
-		advice.Hold:         "人工接管节点：保持封锁，并让出修复名额",
+		advice.Hold:         "人工接管节点：保持封锁，不占用修复名额",
 		advice.Release:      "验证节点并恢复调度",
 		advice.Dismiss:      "确认故障已消除，例如人工修复后未重启",
 		advice.Resume:       "恢复已暂停的策略",

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/faults"
 	"github.com/nodemend/nodemend/shared/text"
@@ -42,7 +44,7 @@ var effects = map[Move]string{
 	Approve:      "see what the step will do, then let it run",
 	Retry:        "make another attempt",
 	Cancel:       "give up: lift nodemend's cordon without verifying the node, and leave the fault to you",
-	Hold:         "take the node yourself: it stays cordoned and frees its slot",
+	Hold:         "take the node yourself: it stays cordoned and uses no slot",
 	Release:      "verify the node and return it to service",
 	Dismiss:      "say that the fault is over, such as after a repair without a reboot",
 	Resume:       "end the policy's pause",
@@ -92,12 +94,13 @@ var movesFor = map[api.Reason][]Move{
 	api.RepairSettling:        {Why},
 	api.Held:                  {Release},
 
+	// Whatever comes first gets pasted, so it must not return a broken node.
 	api.ApprovalRequired:    {Approve, Hold, Cancel},
 	api.DrainTimedOut:       {Why, Hold, Cancel},
-	api.ManualRepairNeeded:  {Dismiss, Hold, Cancel},
+	api.ManualRepairNeeded:  {Why, Hold, Dismiss, Cancel},
 	api.RepairUnconfirmed:   {Retry, Cancel},
-	api.FaultRecurred:       {Retry, Dismiss, Hold, Cancel},
-	api.RepairPlanFailed:    {Retry, Dismiss, Hold, Cancel},
+	api.FaultRecurred:       {Hold, Retry, Dismiss, Cancel},
+	api.RepairPlanFailed:    {Retry, Hold, Dismiss, Cancel},
 	api.PlanUpdateFailed:    {Doctor},
 	api.ApprovalLabelFailed: {Doctor, Cancel},
 
@@ -129,6 +132,8 @@ func moves(status *api.RepairPlanStatus) []Move {
 	switch {
 	case status.OpenPlan() == nil && fault != nil && fault.LeftToPerson:
 		return []Move{Retry, Dismiss}
+	case status.Reason == api.Held && releaseMustWait(status):
+		return []Move{Why, Retry, Dismiss}
 	case status.OpenPlan() != nil && fault == nil && status.Reason == api.RepairPlanFailed:
 		// The fault has gone, but the node has not passed verification.
 		if status.Plan.Action() == api.ActionReboot && status.Plan.EventID == "" {
@@ -137,6 +142,15 @@ func moves(status *api.RepairPlanStatus) []Move {
 		return []Move{Release, Hold, Cancel}
 	}
 	return movesFor[status.Reason]
+}
+
+// releaseMustWait reports whether the fault that a held node's repair left behind still shows.
+func releaseMustWait(status *api.RepairPlanStatus) bool {
+	plan, fault := status.OpenPlan(), standing(status)
+	if plan == nil || fault == nil || plan.Failure == "" && !fault.LeftToPerson {
+		return false
+	}
+	return !fault.Latched || fault.Reading == nil || fault.Reading.Status != corev1.ConditionFalse
 }
 
 // standing returns the fault that the status is about, or nil if it has ended.

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodemend/nodemend/shared/advice"
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/faults"
 	"github.com/nodemend/nodemend/shared/policy"
@@ -27,12 +28,20 @@ func remedyOf(e Explanation, pool string) string {
 		return fmt.Sprintf("The cordon is not nodemend's to lift. When the node may work again: `kubectl uncordon %s`", e.Node)
 	case e.Reason == api.FuseOpen && pool != "" && len(e.Faults) > 0 && e.Faults[0].Meaning != "" && e.Faults[0].Source != api.FromCloud && e.Fault != faults.Ready:
 		return fmt.Sprintf("Look for a common cause. Once it is put right: `nodemend dismiss -l %s --fault %s`", pool, e.Faults[0].Name)
+	case e.Reason == api.ApprovalRequired && e.Wait.HyperNode != "":
+		return fmt.Sprintf("Each node of the hypernode asks. To answer for all: `nodemend approve --hypernode %s`", e.Wait.HyperNode)
+	case e.Attention == Held && !slices.ContainsFunc(e.Next, func(c advice.Command) bool { return c.Move == advice.Release }):
+		return fmt.Sprintf("The node can't be released while its fault shows. Once that is over: `nodemend release %s`", e.Node)
 	case e.Attention == Idle:
 		return ""
 	}
 	switch e.Reason {
 	case api.ParallelLimitReached:
 		return "To repair more nodes at once, raise maxParallel: " + edit
+	case api.ManualRepairNeeded:
+		return "Have the machine repaired. Its next boot is noticed, so dismiss is only for a repair that needs none."
+	case api.FaultRecurred:
+		return "Suspect the hardware. Holding the node while it is looked at lets the pool's other repairs go on."
 	case api.ObserveMode:
 		if e.Mode == api.Enforce {
 			return "To have it repaired, run the healer without --dry-run."

@@ -29,6 +29,8 @@ type Progress string
 const (
 	Done    Progress = "Done"
 	Current Progress = "Current"
+	// Stopped is where a plan stood when it failed.
+	Stopped Progress = "Stopped"
 	Ahead   Progress = "Ahead"
 	Skipped Progress = "Skipped"
 )
@@ -74,6 +76,8 @@ func stepsOf(status *api.RepairPlanStatus) []Step {
 	procedure, reached := plan.Procedure, plan.Milestones
 	uncordon := procedure.Uncordon
 	uncordon.Skip = uncordon.Skip || procedure.Cordon.Skip || plan.Cordon == api.CordonTheirs
+	repair := procedure.Repair
+	repair.Approval = repair.Approval || erases(plan) && !procedure.AllowDataLoss && plan.Action() != api.ActionManual
 	// A plan that only isolates, holds or returns its node drains and repairs no more.
 	overtaken := plan.Ending != nil || plan.Hold != nil || plan.Recurrence != "" || status.Step == api.StepVerify || status.Step == api.StepUncordon
 
@@ -83,6 +87,8 @@ func stepsOf(status *api.RepairPlanStatus) []Step {
 		switch {
 		case rule.Skip:
 			step.Progress, step.NeedsApproval = Skipped, false
+		case name == status.Step && status.Phase == api.Failed:
+			step.Progress, step.NeedsApproval = Stopped, false
 		case name == status.Step:
 			step.Progress = Current
 			step.NeedsApproval = rule.Approval || status.Reason == api.ApprovalRequired
@@ -98,7 +104,7 @@ func stepsOf(status *api.RepairPlanStatus) []Step {
 	}
 	add(api.StepCordon, procedure.Cordon, reached.Cordoned, plan.Ending != nil)
 	add(api.StepDrain, procedure.Drain, reached.Drained, overtaken)
-	add(api.StepRepair, procedure.Repair, reached.Repaired, overtaken && !plan.Sent())
+	add(api.StepRepair, repair, reached.Repaired, overtaken && !plan.Sent())
 	add(api.StepVerify, api.StepRule{}, reached.Verified, plan.Ending != nil && plan.Ending.Check == api.CheckNone)
 	add(api.StepUncordon, uncordon, nil, false)
 	return steps

@@ -32,15 +32,17 @@ type Report struct {
 
 // Tally counts the plans that began in the period, the recoveries that ended in it, and the hours that fall in it.
 type Tally struct {
-	Name      string   `json:"name,omitempty"`
-	Plans     int      `json:"plans"`
-	Machines  int      `json:"machines"`
-	Succeeded int      `json:"succeeded"`
-	Failed    int      `json:"failed"`
-	Canceled  int      `json:"canceled"`
-	Open      int      `json:"open"`
-	Recovery  Recovery `json:"recovery"`
-	GPUHours  GPUHours `json:"gpuHours"`
+	Name      string `json:"name,omitempty"`
+	Plans     int    `json:"plans"`
+	Machines  int    `json:"machines"`
+	Succeeded int    `json:"succeeded"`
+	Failed    int    `json:"failed"`
+	Canceled  int    `json:"canceled"`
+	Open      int    `json:"open"`
+	// NeededPerson counts the plans, of whatever outcome, that waited on one.
+	NeededPerson int      `json:"neededPerson"`
+	Recovery     Recovery `json:"recovery"`
+	GPUHours     GPUHours `json:"gpuHours"`
 }
 
 // Offender is a machine that broke more than once in the period.
@@ -113,6 +115,9 @@ func tally(name string, plans []Plan, recovered []outage, period Period) Tally {
 		t.GPUHours.add(plan.GPUHours)
 	}
 	for _, plan := range begun {
+		if plan.Spent(func(a Activity) bool { return a.OnPerson }) > 0 {
+			t.NeededPerson++
+		}
 		switch {
 		case plan.Outcome == api.Failed:
 			t.Failed++

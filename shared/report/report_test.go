@@ -55,7 +55,7 @@ func firstWeek(records ...api.RepairPlan) report.Report {
 func TestTheTimeToRecoverIsSplitByStepAndWait(t *testing.T) {
 	r := firstWeek(record("a", reboot("i-a", 0)), record("b", with(reboot("i-b", 0), func(s *api.Summary) { s.Waits, s.EndedAt = nil, *at(60) })))
 	assert.Equal(t, report.Tally{
-		Plans: 2, Machines: 2, Succeeded: 2, Recovery: report.Recovery{Count: 2, Mean: 3000, Median: 2400, P90: 3600, Longest: 3600},
+		Plans: 2, Machines: 2, Succeeded: 2, NeededPerson: 1, Recovery: report.Recovery{Count: 2, Mean: 3000, Median: 2400, P90: 3600, Longest: 3600},
 		GPUHours: r.Total.GPUHours,
 	}, r.Total)
 	assert.InDelta(t, 8*80.0/60, r.Total.GPUHours.OutOfService, 1e-9)

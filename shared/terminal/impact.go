@@ -22,7 +22,7 @@ func (s Screen) Impact(impact explain.Impact, now time.Time) {
 		s.field("Pods", "no workload is evicted or stopped")
 	}
 	s.field("At risk", impact.Risks...)
-	if impact.HyperNode != "" {
+	if len(impact.Siblings) > 0 {
 		s.field("Siblings", fmt.Sprintf("the hypernode %s is repaired whole; `nodemend approve --hypernode %[1]s` answers for all", impact.HyperNode))
 		s.peers("", impact.Siblings, now)
 	}

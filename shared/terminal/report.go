@@ -46,8 +46,8 @@ func (s Screen) Report(r report.Report, whole bool) {
 }
 
 func (s Screen) totals(t report.Tally) {
-	s.field("Plans", fmt.Sprintf("%d on %s: %d succeeded, %d failed, %d canceled, %d open",
-		t.Plans, text.Count(t.Machines, "machine"), t.Succeeded, t.Failed, t.Canceled, t.Open))
+	s.field("Plans", fmt.Sprintf("%d on %s: %d succeeded, %d failed, %d canceled, %d open; %d waited on a person",
+		t.Plans, text.Count(t.Machines, "machine"), t.Succeeded, t.Failed, t.Canceled, t.Open, t.NeededPerson))
 	s.field("Cost", cost(t.GPUHours))
 	if r := t.Recovery; r.Count > 0 {
 		s.field("Recovery", fmt.Sprintf("median %s, 90th percentile %s, longest %s, of %s", length(r.Median), length(r.P90), length(r.Longest), text.Count(r.Count, "recovery")))

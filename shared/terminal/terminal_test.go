@@ -79,6 +79,11 @@ func TestEveryRequestThatWhySuggestsIsAccepted(t *testing.T) {
 			s := newScene().do(nil).condition(faults.Ready, corev1.ConditionUnknown, "").later(4 * time.Minute).do(nil)
 			return s.upTo(api.StepVerify).later(3 * time.Minute).do(verify).later(2 * time.Hour).do(verify)
 		},
+		"a node held after its repair failed": func() *scene {
+			s := reach(t, api.RepairPlanFailed)
+			s.ask(api.Request{Verb: api.VerbHold, Reason: "ticket 4711"})
+			return s
+		},
 		"a cloud event that was canceled by a person": func() *scene {
 			s := reach(t, api.ApprovalRequired)
 			s.ask(api.Request{Verb: api.VerbCancel})

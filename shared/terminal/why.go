@@ -84,7 +84,7 @@ func steps(e explain.Explanation) string {
 func stepWords(step explain.Step) string {
 	var notes []string
 	switch step.Progress {
-	case explain.Done, explain.Skipped:
+	case explain.Done, explain.Skipped, explain.Stopped:
 		notes = append(notes, lower(step.Progress))
 	case explain.Current:
 		notes = append(notes, "now")

@@ -59,6 +59,11 @@ func faultWords(fault explain.Fault, now time.Time) string {
 	return line + ", now " + lower(fault.State)
 }
 
+// repairs words the actions whose names would read as advice.
+var repairs = map[api.Action]string{
+	api.ActionApprove: "Lingjun's own operation", api.ActionAccept: "ECS's own maintenance", api.ActionManual: "a repair by hand",
+}
+
 func policyWords(e explain.Explanation) string {
 	policy := "none"
 	if e.Unmanaged != "" {
@@ -77,7 +82,7 @@ func policyWords(e explain.Explanation) string {
 	if e.Plan.Rule > 0 {
 		rule = fmt.Sprintf("rule %d", e.Plan.Rule)
 	}
-	repair := cmp.Or(e.Plan.Command, string(e.Plan.Action))
+	repair := cmp.Or(e.Plan.Command, repairs[e.Plan.Action], string(e.Plan.Action))
 	if e.Plan.ErasesDisks {
 		repair += ", which can erase local disks"
 	}

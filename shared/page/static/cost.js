@@ -17,7 +17,7 @@ export function drawCost() {
       h('button', {type: 'button', 'data-since': length, 'aria-pressed': String(length === since)}, length)))),
     notes(report.gaps),
     report.faults.length ? h('div.figures',
-      figure(hours(total), 'GPU-hours out of service'), figure(number(total.plans), `plans, ${number(total.succeeded)} succeeded`),
+      figure(hours(total), 'GPU-hours out of service'), figure(number(total.plans), `plans; ${number(total.neededPerson)} waited on a person`),
       figure(median(total), 'median time to recover'), figure(total.recovery.count ? duration(total.recovery.p90Seconds) : '–', '90th percentile'),
     ) : h('p.empty', 'No plan ran in this period.'),
     report.split.length > 0 && [

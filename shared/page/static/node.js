@@ -49,7 +49,7 @@ function details({why, words, history}) {
 }
 
 function steps(plan) {
-  const remark = (step) => (step.needsApproval && 'needs approval') || (step.approvedBy && 'approved by ' + step.approvedBy) || (step.progress === 'Skipped' && 'skipped');
+  const remark = (step) => (step.needsApproval && 'needs approval') || (step.approvedBy && 'approved by ' + step.approvedBy) || ({Skipped: 'skipped', Stopped: 'stopped'})[step.progress];
   return h('ol.steps', plan.steps.map((step) => h('li', {class: step.progress}, step.name.toLowerCase(), h('small', remark(step)))));
 }
 
