@@ -349,6 +349,11 @@ spec:
                     gpus:
                       format: int64
                       type: integer
+                    healthySince:
+                      description: HealthySince is when the node came back well. Until
+                        then its repair was still taking effect.
+                      format: date-time
+                      type: string
                     id:
                       type: string
                     machine:

@@ -101,7 +101,8 @@ func (p *Plan) Approved(step Step) bool {
 func (p *Plan) Summary(outcome Phase, at metav1.MicroTime) Summary {
 	return Summary{
 		ID: p.ID, Fault: p.Fault, EventID: p.EventID, Action: p.Action(), Pool: p.PoolKey(), Outcome: outcome, RepairSent: p.Sent(),
-		Machine: p.Machine, GPUs: p.GPUs, CreatedAt: p.CreatedAt, Milestones: p.Milestones, Waits: p.Waits, EndedAt: at,
+		Machine: p.Machine, GPUs: p.GPUs, CreatedAt: p.CreatedAt, Milestones: p.Milestones, Waits: p.Waits,
+		HealthySince: p.Verify.HealthySince, EndedAt: at,
 	}
 }
 

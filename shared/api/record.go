@@ -157,9 +157,11 @@ type Summary struct {
 	GPUs       int64            `json:"gpus,omitempty"`
 	CreatedAt  metav1.MicroTime `json:"createdAt"`
 	// +optional
-	Milestones Milestones       `json:"milestones,omitzero"`
-	Waits      []Wait           `json:"waits,omitempty"`
-	EndedAt    metav1.MicroTime `json:"endedAt"`
+	Milestones Milestones `json:"milestones,omitzero"`
+	Waits      []Wait     `json:"waits,omitempty"`
+	// HealthySince is when the node came back well. Until then its repair was still taking effect.
+	HealthySince *metav1.MicroTime `json:"healthySince,omitempty"`
+	EndedAt      metav1.MicroTime  `json:"endedAt"`
 }
 
 // StepEnd is when a step finished, or nil if it never did.

@@ -905,6 +905,10 @@ func (in *Summary) DeepCopyInto(out *Summary) {
 			(*in)[i].DeepCopyInto(&(*out)[i])
 		}
 	}
+	if in.HealthySince != nil {
+		in, out := &in.HealthySince, &out.HealthySince
+		*out = (*in).DeepCopy()
+	}
 	in.EndedAt.DeepCopyInto(&out.EndedAt)
 }
 

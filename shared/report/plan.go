@@ -122,7 +122,7 @@ func planOf(node string, s *api.Summary, current api.Step) Plan {
 	if s.Outcome == api.Observed {
 		return plan
 	}
-	plan.Spans = withWaits(stepSpans(s, word(current)), s.Waits)
+	plan.Spans = withWaits(untilHealthy(stepSpans(s, word(current)), s), s.Waits)
 	if at := s.Milestones.Cordoned; at != nil {
 		plan.Cordoned = within(at.UTC(), plan.Began, s.EndedAt.UTC())
 	}
@@ -158,22 +158,33 @@ func stepSpans(s *api.Summary, current api.Step) []Span {
 // stillQueued reports whether the plan never had a slot, so that its cordon, if any, came early.
 func stillQueued(s *api.Summary) bool { return s.Milestones.Admitted == nil }
 
-// withWaits lays the waits over the steps.
+// untilHealthy books a reboot as the repair. The plan is at its verify step from the moment that the cloud takes the call.
+func untilHealthy(spans []Span, s *api.Summary) []Span {
+	return lay(spans, Activity{Step: api.StepRepair}, s.Milestones.Repaired, cmp.Or(s.HealthySince, s.Milestones.Verified))
+}
+
 func withWaits(spans []Span, waits []api.Wait) []Span {
-	if len(spans) == 0 {
-		return nil
-	}
-	start, end := spans[0].From, spans[len(spans)-1].To
 	for _, wait := range waits {
-		laid := Span{Activity{word(wait.Step), word(wait.Reason), wait.Reason.NeedsPerson() || wait.Reason == api.Held}, within(wait.From.UTC(), start, end), end}
-		if wait.To != nil {
-			laid.To = within(wait.To.UTC(), start, end)
-		}
-		if laid.To.After(laid.From) {
-			spans = slices.Concat(clip(spans, start, laid.From), []Span{laid}, clip(spans, laid.To, end))
-		}
+		onPerson := wait.Reason.NeedsPerson() || wait.Reason == api.Held
+		spans = lay(spans, Activity{word(wait.Step), word(wait.Reason), onPerson}, &wait.From, wait.To)
 	}
 	return spans
+}
+
+// lay puts an activity over the spans. With no from it does nothing, and with no to it runs to their end.
+func lay(spans []Span, activity Activity, from, to *metav1.MicroTime) []Span {
+	if len(spans) == 0 || from == nil {
+		return spans
+	}
+	start, end := spans[0].From, spans[len(spans)-1].To
+	laid := Span{activity, within(from.UTC(), start, end), end}
+	if to != nil {
+		laid.To = within(to.UTC(), start, end)
+	}
+	if !laid.To.After(laid.From) {
+		return spans
+	}
+	return slices.Concat(clip(spans, start, laid.From), []Span{laid}, clip(spans, laid.To, end))
 }
 
 func clip(spans []Span, from, to time.Time) []Span {

@@ -28,7 +28,7 @@ func at(n int) *metav1.MicroTime { return new(metav1.NewMicroTime(minute(n))) }
 func reboot(machine string, began int) api.Summary {
 	return api.Summary{
 		Fault: xid48, Action: api.ActionReboot, Pool: "training/a100", Outcome: api.Succeeded, Machine: api.Machine{ProviderID: machine}, GPUs: 8,
-		CreatedAt: *at(began), EndedAt: *at(began + 40),
+		CreatedAt: *at(began), HealthySince: at(began + 35), EndedAt: *at(began + 40),
 		Milestones: api.Milestones{
 			Checked: at(began), Admitted: at(began + 10), Cordoned: at(began + 10), Drained: at(began + 15), Repaired: at(began + 35), Verified: at(began + 40),
 		},

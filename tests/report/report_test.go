@@ -63,6 +63,8 @@ func TestGPUHoursAreThoseInWhichNodesWereUnschedulable(t *testing.T) {
 	assert.InDelta(t, seen, r.Total.GPUHours.OutOfService, 0.01)
 	assert.Equal(t, [3]int{3, 1, 2}, [3]int{r.Total.Plans, r.Total.Succeeded, r.Total.Open})
 	assert.InDelta(t, time.Hour, r.Plans[0].Spent(func(a report.Activity) bool { return a.Wait == api.ApprovalRequired && a.Step == api.StepRepair }), float64(5*time.Second))
+	assert.InDelta(t, world.RebootTime, r.Plans[0].Spent(func(a report.Activity) bool { return a == report.Activity{Step: api.StepRepair} }), float64(30*time.Second))
+	assert.InDelta(t, time.Minute, r.Plans[0].Spent(func(a report.Activity) bool { return a.Step == api.StepVerify }), float64(5*time.Second))
 	assert.InDelta(t, 118*time.Minute, r.Plans[2].Spent(func(a report.Activity) bool { return a.Wait == api.ParallelLimitReached }), float64(5*time.Second))
 }
 
