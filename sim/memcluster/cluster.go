@@ -45,6 +45,7 @@ type Cluster struct {
 	watches   []watch
 	requests  []Request
 	intercept func(Request) error
+	onReply   func(Request, error) error
 }
 
 var (
@@ -98,6 +99,13 @@ func (c *Cluster) Intercept(hook func(Request) error) {
 	c.intercept = hook
 }
 
+// InterceptReplies has hook see how each served request ended, once it has had its
+// effect. The client gets the error that hook returns. The hook may call the cluster.
+func (c *Cluster) InterceptReplies(hook func(Request, error) error) {
+	defer c.lock()()
+	c.onReply = hook
+}
+
 func (c *Cluster) lock() (unlock func()) {
 	c.mu.Lock()
 	return c.mu.Unlock
@@ -120,14 +128,25 @@ func (c *Cluster) admit(ctx context.Context, request Request) error {
 	return ctx.Err()
 }
 
-// serve answers a client request under the lock, with a copy that the caller owns.
-func serve[T any, P object[T]](ctx context.Context, c *Cluster, request Request, answer func() (P, error)) (P, error) {
+// exchange serves a client request under the lock, between the two hooks.
+func (c *Cluster) exchange(ctx context.Context, request Request, answer func() error) error {
 	if err := c.admit(ctx, request); err != nil {
-		return nil, err
+		return err
 	}
-	defer c.lock()()
-	stored, err := answer()
-	if err != nil {
+	hook, err := func() (func(Request, error) error, error) {
+		defer c.lock()()
+		return c.onReply, answer()
+	}()
+	if hook != nil {
+		return hook(request, err)
+	}
+	return err
+}
+
+// serve answers with a copy that the caller owns.
+func serve[T any, P object[T]](ctx context.Context, c *Cluster, request Request, answer func() (P, error)) (P, error) {
+	var stored P
+	if err := c.exchange(ctx, request, func() (err error) { stored, err = answer(); return err }); err != nil {
 		return nil, err
 	}
 	return stored.DeepCopy(), nil
@@ -135,15 +154,17 @@ func serve[T any, P object[T]](ctx context.Context, c *Cluster, request Request,
 
 // serveList answers with copies of the objects that match, or of all if match is nil.
 func serveList[T any, P object[T]](ctx context.Context, t *table[T, P], match func(P) bool) ([]T, error) {
-	if err := t.cluster.admit(ctx, Request{Verb: "list", Resource: t.resource.Resource}); err != nil {
-		return nil, err
-	}
-	defer t.cluster.lock()()
 	var found []T
-	for _, stored := range t.rows {
-		if match == nil || match(stored) {
-			found = append(found, *stored.DeepCopy())
+	err := t.cluster.exchange(ctx, Request{Verb: "list", Resource: t.resource.Resource}, func() error {
+		for _, stored := range t.rows {
+			if match == nil || match(stored) {
+				found = append(found, *stored.DeepCopy())
+			}
 		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	return found, nil
 }

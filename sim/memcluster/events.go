@@ -13,16 +13,14 @@ import (
 
 // CreateEvent raises an Event, in the namespace default unless it names one. One that already exists is no error.
 func (c *Cluster) CreateEvent(ctx context.Context, event *corev1.Event) error {
-	if err := c.admit(ctx, Request{"create", "events", event.Name}); err != nil {
-		return err
-	}
-	defer c.lock()()
-	placed := *event
-	placed.Namespace = cmp.Or(placed.Namespace, metav1.NamespaceDefault)
-	if _, err := c.events.create(&placed); !apierrors.IsAlreadyExists(err) {
-		return err
-	}
-	return nil
+	return c.exchange(ctx, Request{"create", "events", event.Name}, func() error {
+		placed := *event
+		placed.Namespace = cmp.Or(placed.Namespace, metav1.NamespaceDefault)
+		if _, err := c.events.create(&placed); !apierrors.IsAlreadyExists(err) {
+			return err
+		}
+		return nil
+	})
 }
 
 // Events returns the Events about the object of that name, such as a Node and its record, oldest first.

@@ -55,15 +55,13 @@ func (c *Cluster) UpdatePlanStatus(ctx context.Context, plan *api.RepairPlan) (*
 
 // DeletePlan deletes the record if it is still current.
 func (c *Cluster) DeletePlan(ctx context.Context, plan *api.RepairPlan) error {
-	if err := c.admit(ctx, Request{"delete", "repairplans", plan.Name}); err != nil {
-		return err
-	}
-	defer c.lock()()
-	if _, err := c.plans.current(plan); err != nil {
-		return err
-	}
-	c.plans.remove("", plan.Name)
-	return nil
+	return c.exchange(ctx, Request{"delete", "repairplans", plan.Name}, func() error {
+		if _, err := c.plans.current(plan); err != nil {
+			return err
+		}
+		c.plans.remove("", plan.Name)
+		return nil
+	})
 }
 
 // ReadPlan returns a record that is shared and must not be changed, or nil. It is no request.

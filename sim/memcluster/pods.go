@@ -20,25 +20,23 @@ func (c *Cluster) Pods(ctx context.Context, node string) ([]corev1.Pod, error) {
 // Evict asks once for this very pod, by UID, to be evicted. The pod then
 // terminates until its kubelet finishes it.
 func (c *Cluster) Evict(ctx context.Context, pod *corev1.Pod) error {
-	if err := c.admit(ctx, Request{"create", "pods/eviction", pod.Name}); err != nil {
-		return err
-	}
-	defer c.lock()()
-	stored, err := c.pods.get(pod.Namespace, pod.Name)
-	if err != nil {
-		return err
-	}
-	// The API server also asks the budget before it compares UIDs.
-	if err := c.checkBudget(stored); err != nil {
-		return err
-	}
-	if err := c.checkUID(stored, pod); err != nil {
-		return err
-	}
-	if stored.DeletionTimestamp == nil {
-		c.deletePod(stored, *stored.Spec.TerminationGracePeriodSeconds)
-	}
-	return nil
+	return c.exchange(ctx, Request{"create", "pods/eviction", pod.Name}, func() error {
+		stored, err := c.pods.get(pod.Namespace, pod.Name)
+		if err != nil {
+			return err
+		}
+		// The API server also asks the budget before it compares UIDs.
+		if err := c.checkBudget(stored); err != nil {
+			return err
+		}
+		if err := c.checkUID(stored, pod); err != nil {
+			return err
+		}
+		if stored.DeletionTimestamp == nil {
+			c.deletePod(stored, *stored.Spec.TerminationGracePeriodSeconds)
+		}
+		return nil
+	})
 }
 
 func (c *Cluster) checkUID(stored, asked *corev1.Pod) error {

@@ -22,24 +22,22 @@ func (c *Cluster) UpdatePolicyStatus(ctx context.Context, policy *api.RepairPoli
 
 // AnnotatePolicy sets annotations; an empty value removes one.
 func (c *Cluster) AnnotatePolicy(ctx context.Context, name string, annotations map[string]string) error {
-	if err := c.admit(ctx, Request{"patch", "repairpolicies", name}); err != nil {
-		return err
-	}
-	defer c.lock()()
-	stored, err := c.policies.get("", name)
-	if err != nil {
-		return err
-	}
-	_, err = c.policies.update(stored, func(policy *api.RepairPolicy) {
-		for key, value := range annotations {
-			if value == "" {
-				delete(policy.Annotations, key)
-			} else {
-				metav1.SetMetaDataAnnotation(&policy.ObjectMeta, key, value)
-			}
+	return c.exchange(ctx, Request{"patch", "repairpolicies", name}, func() error {
+		stored, err := c.policies.get("", name)
+		if err != nil {
+			return err
 		}
+		_, err = c.policies.update(stored, func(policy *api.RepairPolicy) {
+			for key, value := range annotations {
+				if value == "" {
+					delete(policy.Annotations, key)
+				} else {
+					metav1.SetMetaDataAnnotation(&policy.ObjectMeta, key, value)
+				}
+			}
+		})
+		return err
 	})
-	return err
 }
 
 // ApplyPolicy creates a policy or replaces its spec, as kubectl apply does. It

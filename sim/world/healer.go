@@ -6,6 +6,9 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"slices"
+	"sort"
+	"time"
 
 	"github.com/nodemend/nodemend/functions/cordon"
 	"github.com/nodemend/nodemend/functions/diagnose"
@@ -16,7 +19,6 @@ import (
 	"github.com/nodemend/nodemend/functions/repair"
 	"github.com/nodemend/nodemend/functions/translate"
 	"github.com/nodemend/nodemend/functions/verify"
-	"github.com/nodemend/nodemend/functions/watch"
 	"github.com/nodemend/nodemend/shared/cloud/alibaba"
 	"github.com/nodemend/nodemend/shared/events"
 	"github.com/nodemend/nodemend/shared/step"
@@ -29,22 +31,31 @@ const Token = "the-world-s-own-push-token"
 type healer struct {
 	ctx      context.Context
 	cancel   context.CancelFunc
-	watch    *watch.Watch
+	env      step.Env
+	leaders  []*leader
 	handlers map[string]events.Handler
 	ingest   http.Handler
-	// queue holds the deliveries to come, soonest first.
-	queue []*delivery
-	// working is true while the process's code is on the stack.
-	working bool
+	// agenda holds what the process is yet to do, soonest first.
+	agenda []errand
+	// stalled holds the passes that wait in Stall.
+	stalled []*Pass
 }
 
-// killed unwinds a pass whose process has died.
-type killed struct{}
+type errand struct {
+	at time.Time
+	do func()
+}
+
+// plan puts work on the agenda, behind any other of the same time.
+func (h *healer) plan(at time.Time, do func()) {
+	i := sort.Search(len(h.agenda), func(i int) bool { return h.agenda[i].at.After(at) })
+	h.agenda = slices.Insert(h.agenda, i, errand{at, do})
+}
 
 // Env is what the functions are given.
 func (w *World) Env() step.Env {
 	env := step.Env{
-		Cluster: w.Cluster, Redis: w.redis, Now: w.Now, DryRun: w.Options.DryRun,
+		Cluster: w.Cluster, Redis: w.redis, Now: w.clock, DryRun: w.Options.DryRun,
 		Log: cmp.Or(w.Options.Log, slog.New(slog.DiscardHandler)),
 	}
 	if !w.Options.NoCredentials {
@@ -64,11 +75,15 @@ func (w *World) Start() {
 		return
 	}
 	env := w.Env()
-	alerts, err := notify.Load([]string{"webhook=http://webhook.invalid"}, "")
+	receivers := []string{"webhook=http://webhook.invalid"}
+	if w.Options.NoReceivers {
+		receivers = nil
+	}
+	alerts, err := notify.Load(receivers, "")
 	w.check(err)
 	alerts.Transport = inProcess{w.Webhook}
 	h := &healer{
-		watch: watch.New(env, watch.Options{Resync: w.Options.Resync, PollInterval: w.Options.PollInterval}),
+		env: env,
 		handlers: map[string]events.Handler{
 			"plan": plan.New(env), "cordon": cordon.New(env), "drain": drain.New(env), "repair": repair.New(env), "verify": verify.New(env),
 			"translate": translate.New(env), "diagnose": diagnose.New(env), "notify": notify.New(env, alerts),
@@ -76,7 +91,7 @@ func (w *World) Start() {
 		ingest: ingest.New(env, ingest.Options{Token: Token, Sink: sink{w}}),
 	}
 	h.ctx, h.cancel = context.WithCancel(context.Background())
-	w.check(w.Cluster.Watch(h.ctx, h.watch))
+	w.elect(h)
 	w.healer = h
 }
 
@@ -88,32 +103,15 @@ func (w *World) Stop() { w.kill(func() {}) }
 func (w *World) Restart() { w.kill(w.Start) }
 
 func (w *World) kill(then func()) {
-	h := w.healer
-	if h != nil {
+	if h := w.healer; h != nil {
 		h.cancel()
+		for len(h.stalled) > 0 {
+			w.enter(h.stalled[0], h.stalled[0].stop)
+		}
 	}
 	w.healer = nil
 	then()
-	if h != nil && h.working {
-		panic(killed{})
-	}
-}
-
-// do runs the process's own code, and reports whether the process has survived it.
-func (h *healer) do(work func()) (alive bool) {
-	nested := h.working
-	h.working = true
-	defer func() {
-		h.working = nested
-		if h.ctx.Err() == nil {
-			return
-		}
-		if cause := recover(); cause != nil && (nested || cause != killed{}) {
-			panic(cause)
-		}
-	}()
-	work()
-	return true
+	w.unwindIfDead()
 }
 
 // inProcess is a transport that calls a handler.

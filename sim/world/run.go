@@ -2,9 +2,8 @@ package world
 
 import (
 	"context"
+	"slices"
 	"time"
-
-	"github.com/cloudevents/sdk-go/v2/event"
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/sim/story"
@@ -58,23 +57,19 @@ func (w *World) settleMachines() {
 	}
 }
 
-// step makes one delivery or, if there is none, asks watch for events. It reports whether anything happened.
+// step runs one errand or, if none is due, asks watch for events. It reports whether anything happened.
 func (w *World) step() bool {
 	h := w.healer
 	if h == nil {
 		return false
 	}
-	if w.deliver(h) {
+	if len(h.agenda) > 0 && !h.agenda[0].at.After(w.now) {
+		first := h.agenda[0]
+		h.agenda = h.agenda[1:]
+		first.do()
 		return true
 	}
-	var due []event.Event
-	if !h.do(func() { due = h.watch.Due(h.ctx) }) {
-		return true
-	}
-	for _, e := range due {
-		w.accept(h, e, func(err error) { h.watch.Done(e, err) })
-	}
-	return len(due) > 0
+	return slices.ContainsFunc(h.leaders, func(l *leader) bool { return w.ask(h, l) })
 }
 
 // next is when something is next due, but no later than end, and never now.
@@ -88,9 +83,11 @@ func (w *World) next(end time.Time) time.Time {
 	consider(w.Fleet.Next())
 	consider(w.Cluster.Next())
 	if h := w.healer; h != nil {
-		consider(h.watch.Next())
-		if len(h.queue) > 0 {
-			consider(h.queue[0].at)
+		for _, l := range h.leaders {
+			consider(w.nextOf(l))
+		}
+		if len(h.agenda) > 0 {
+			consider(h.agenda[0].at)
 		}
 	}
 	if !next.After(w.now) {

@@ -2,6 +2,7 @@ package world
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -63,16 +64,18 @@ func (w *World) Report(report events.Report) error {
 
 // Post sends ingest a request with the push token.
 func (w *World) Post(path, contentType string, body []byte) (status int, answer string) {
-	h, recorder := w.healer, httptest.NewRecorder()
-	if h == nil || !h.do(func() {
-		request := httptest.NewRequestWithContext(h.ctx, http.MethodPost, path, bytes.NewReader(body))
-		request.Header.Set("Authorization", "Bearer "+Token)
-		request.Header.Set("Content-Type", contentType)
-		h.ingest.ServeHTTP(recorder, request)
-	}) {
-		return http.StatusServiceUnavailable, "nodemend is down"
+	status, answer = http.StatusServiceUnavailable, "nodemend is down"
+	if h := w.healer; h != nil {
+		w.begin(h, &Pass{Function: "ingest", awaited: true}, func(ctx context.Context) error {
+			request, recorder := httptest.NewRequestWithContext(ctx, http.MethodPost, path, bytes.NewReader(body)), httptest.NewRecorder()
+			request.Header.Set("Authorization", "Bearer "+Token)
+			request.Header.Set("Content-Type", contentType)
+			h.ingest.ServeHTTP(recorder, request)
+			status, answer = recorder.Code, recorder.Body.String()
+			return nil
+		}, func(error) {})
 	}
-	return recorder.Code, recorder.Body.String()
+	return status, answer
 }
 
 // Approve answers the question that is on a node.

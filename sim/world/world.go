@@ -1,6 +1,6 @@
 // Package world runs the real functions, routed by the real Triggers, against a
 // cluster in memory, simulated machines and a simulated cloud. Time is virtual and
-// jumps to whatever is due next, and all happens on the caller's goroutine, so an
+// jumps to whatever is due next, and only one thing runs at a time, so an
 // hour takes milliseconds and the same test always goes the same way.
 //
 //	w := world.For(t, world.Options{})
@@ -50,7 +50,7 @@ type Options struct {
 	Cloud    func(*simcloud.Options)
 	Machines func(*machines.Options)
 
-	NoCredentials, DryRun bool
+	NoCredentials, NoReceivers, DryRun bool
 	// Resync and PollInterval have nodemend's defaults.
 	Resync, PollInterval time.Duration
 	// Log gets the functions' logs, which are otherwise dropped.
@@ -70,10 +70,18 @@ type World struct {
 	OnEvent func(event.Event) Fate
 	// OnPass, if set, is told how each call of a function ended.
 	OnPass func(function string, e event.Event, err error)
+	// OnRedis, if set, sees each command before and after Redis does. An error takes the place of the reply.
+	OnRedis func(command string, moment simcloud.Moment) error
+	// Skew is how far ahead each function's clock is, by its name.
+	Skew map[string]time.Duration
+	// WatchLag is how late watch learns of changes from now on.
+	WatchLag time.Duration
 
-	now    time.Time
-	routes *broker.Routes
-	redis  *redis.Client
+	now time.Time
+	// running is the pass whose code is on the stack, or nil.
+	running *Pass
+	routes  *broker.Routes
+	redis   *redis.Client
 	// healer is nil while nodemend is down.
 	healer *healer
 	test   Test
@@ -112,6 +120,7 @@ func New(options Options) (*World, error) {
 	w.Redis.SetTime(w.now)
 	// The client's retries would wait in real time.
 	w.redis = redis.NewClient(&redis.Options{Addr: w.Redis.Addr(), MaxRetries: -1, DialerRetries: 1, ReadTimeout: time.Minute})
+	w.redis.AddHook(redisHook{w})
 
 	cloud := simcloud.Options{
 		Now: w.Now, AccessKeyID: accessKey, AccessKeySecret: accessKey,
