@@ -1,6 +1,9 @@
 package decide
 
 import (
+	"reflect"
+	"slices"
+
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/nodemend/nodemend/shared/api"
@@ -39,5 +42,10 @@ func (v *View) Differs(stored *api.RepairPlanStatus) bool {
 	if v.Record.ResourceVersion == "" {
 		return !v.Blank()
 	}
-	return !equality.Semantic.DeepEqual(stored, v.Status())
+	was, is := *stored, *v.Status()
+	// The semantic comparison is slow, and most of a record is usually the very same.
+	if slices.Equal(was.Timeline, is.Timeline) {
+		was.Timeline, is.Timeline = nil, nil
+	}
+	return !reflect.DeepEqual(&was, &is) && !equality.Semantic.DeepEqual(&was, &is)
 }

@@ -62,6 +62,7 @@ func New(now func() time.Time) *Cluster {
 	c.nodes.init(c, corev1.Resource("nodes"), cluster.Observer.ObserveNode)
 	c.nodes.strip = cluster.StripNode
 	c.plans.init(c, api.GroupVersion.WithResource("repairplans").GroupResource(), cluster.Observer.ObservePlan)
+	c.plans.transmit = transmitPlan
 	c.policies.init(c, api.GroupVersion.WithResource("repairpolicies").GroupResource(), cluster.Observer.ObservePolicy)
 	c.pods.init(c, corev1.Resource("pods"), nil)
 	c.events.init(c, corev1.Resource("events"), nil)

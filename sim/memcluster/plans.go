@@ -2,12 +2,30 @@ package memcluster
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/nodemend/nodemend/shared/api"
 )
+
+// transmitPlan spares the timeline the encoding, which would take a third of a simulation's time.
+func transmitPlan(given *api.RepairPlan) (*api.RepairPlan, error) {
+	rest := *given
+	rest.Status.Timeline = nil
+	decoded, err := throughJSON(&rest)
+	if err != nil || len(given.Status.Timeline) == 0 {
+		return decoded, err
+	}
+	decoded.Status.Timeline = slices.Clone(given.Status.Timeline)
+	for i := range decoded.Status.Timeline {
+		at := &decoded.Status.Timeline[i].At
+		at.Time = at.Truncate(time.Microsecond).Local()
+	}
+	return decoded, nil
+}
 
 // Plan reads a node's record.
 func (c *Cluster) Plan(ctx context.Context, node string) (*api.RepairPlan, error) {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,10 +42,12 @@ type table[T any, P object[T]] struct {
 	strip   func(*T) *T
 	// changed, if set, is told of each object that is written or removed.
 	changed func(*T)
+	// transmit returns a copy as it would come off the wire.
+	transmit func(*T) (*T, error)
 }
 
 func (t *table[T, P]) init(c *Cluster, resource schema.GroupResource, observe func(cluster.Observer, string, *T)) {
-	t.cluster, t.resource, t.observe = c, resource, observe
+	t.cluster, t.resource, t.observe, t.transmit = c, resource, observe, throughJSON[T]
 }
 
 func (t *table[T, P]) search(namespace, name string) (index int, found bool) {
@@ -109,7 +112,7 @@ func (t *table[T, P]) update(stored P, edit func(P)) (P, error) {
 	if err != nil {
 		return nil, err
 	}
-	if sameOnWire(next, stored) {
+	if reflect.DeepEqual(next, stored) { // Both have come off the wire.
 		return stored, nil
 	}
 	i, _ := t.search(stored.GetNamespace(), stored.GetName())
@@ -160,16 +163,21 @@ func (t *table[T, P]) accept(given P) (P, error) {
 	if len(problems) > 0 {
 		return nil, t.invalid(given, problems...)
 	}
+	decoded, err := t.transmit(given)
+	if err != nil {
+		return nil, err
+	}
+	P(decoded).GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
+	return decoded, nil
+}
+
+func throughJSON[T any](given *T) (*T, error) {
 	wire, err := json.Marshal(given)
 	if err != nil {
 		return nil, err
 	}
-	decoded := P(new(T))
-	if err := json.Unmarshal(wire, decoded); err != nil {
-		return nil, err
-	}
-	decoded.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
-	return decoded, nil
+	decoded := new(T)
+	return decoded, json.Unmarshal(wire, decoded)
 }
 
 func (t *table[T, P]) invalid(given P, problems ...*field.Error) error {
