@@ -6,7 +6,6 @@ import (
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/events"
-	"github.com/nodemend/nodemend/shared/pods"
 	"github.com/nodemend/nodemend/shared/step"
 )
 
@@ -52,7 +51,7 @@ func repair(ctx context.Context, p *step.Pass) error {
 	switch {
 	case err != nil:
 		return err
-	case !p.EmptyEnough(pods.Sort(running, p.Node, &p.Plan().Drain, p.Now)):
+	case !p.EmptyEnough(p.PodsLeft(running)):
 		p.DrainAgain()
 	case p.ByHand():
 		p.Plan().PersonAsked = true

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodemend/nodemend/shared/api"
@@ -64,6 +65,15 @@ func (v *View) StartDrain() {
 	if drain.CountedAt == nil || !drain.TimedOut && v.Now.Sub(drain.CountedAt.Time) >= v.drainBeat() {
 		v.countDrain(v.stamp())
 	}
+}
+
+// PodsLeft sorts the node's pods. A grace period that the drain saw end stays ended, though this function's clock be behind.
+func (v *View) PodsLeft(running []corev1.Pod) pods.Sorted {
+	plan, now := v.Plan(), v.Now
+	if drained := plan.Milestones.Drained; drained != nil && drained.After(now) {
+		now = drained.Time
+	}
+	return pods.Sort(running, v.Node, &plan.Drain, now)
 }
 
 // EmptyEnough reports whether the node may be repaired with these pods on it.

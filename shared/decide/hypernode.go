@@ -8,7 +8,6 @@ import (
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/cloud"
-	"github.com/nodemend/nodemend/shared/pods"
 	"github.com/nodemend/nodemend/shared/text"
 )
 
@@ -217,7 +216,7 @@ func (v *View) UnfitAtBarrier(leader string, running []corev1.Pod) string {
 		return v.Name + " has left the policy"
 	case phaseOf(v.Fault()) != cloud.Inquiring:
 		return v.Name + " no longer has the fault"
-	case !v.EmptyEnough(pods.Sort(running, v.Node, &plan.Drain, v.Now)):
+	case !v.EmptyEnough(v.PodsLeft(running)):
 		return v.Name + " runs pods again"
 	}
 	return ""
