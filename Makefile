@@ -18,6 +18,9 @@ PKGS      ?= ./...
 TESTFLAGS ?=
 FUZZTIME  ?= 20s
 
+SEEDS      ?= 1000
+FIRST_SEED ?= 1
+
 VERSION         ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 # Knative doesn't ask a registry about an image under dev.local.
 IMAGE           ?= dev.local/nodemend:$(VERSION)
@@ -28,7 +31,7 @@ RELEASE_GOFLAGS ?= -trimpath
 RELEASE          = GOFLAGS="$(GOFLAGS) $(RELEASE_GOFLAGS)" go run ./tools/release -version "$(VERSION)" -out "$(DIST)"
 DEPLOY           = IMAGE="$(IMAGE)" OVERLAYS="$(OVERLAYS)" SETTINGS="$(SETTINGS)" bash tools/deploy.sh
 
-.PHONY: help build demo lab test fuzz lint vet generate check-generated controller-gen
+.PHONY: help build demo lab test soak mutants fuzz lint vet generate check-generated controller-gen
 .PHONY: image dist manifests deploy kn-deploy undeploy
 
 help: ## List the targets
@@ -48,6 +51,12 @@ test: ## Fetch the servers and run the tests (narrow with PKGS and TESTFLAGS)
 
 fuzz: ## Fuzz each parser for FUZZTIME (narrow with PKGS)
 	@bash tools/fuzz.sh $(FUZZTIME) $(PKGS)
+
+soak: ## Check the promises in SEEDS simulated runs, from FIRST_SEED on
+	go test ./tests/simulation -run '^TestSeeds$$' -v -count 1 -timeout 0 -seeds $(SEEDS) -first-seed $(FIRST_SEED)
+
+mutants: ## Remove each safety guard in turn, and show the promise that then fails
+	go test ./tests/mutants -run '^TestEveryMutantIsCaught$$' -v -count 1 -timeout 0 -hunt $(TESTFLAGS)
 
 lint: ## Run golangci-lint, which also checks the import rules
 	@bash tools/golangci-lint.sh $(LINT_VERSION) "$(CACHE)/lint" run $(PKGS)

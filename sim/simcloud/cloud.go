@@ -48,7 +48,9 @@ type Cloud struct {
 	// stirred holds the ids of the machines that have gone down or come up since Stirred was called.
 	stirred []string
 	// doomed holds the ids on which the next work fails.
-	doomed    map[string]bool
+	doomed map[string]bool
+	// blurred holds the status that reads show in place of the true one.
+	blurred   map[string]string
 	events    []*event
 	malformed int
 	units     map[string]*unit
@@ -77,6 +79,7 @@ func New(options Options) *Cloud {
 		failures: map[string][]plannedFailure{},
 		machines: map[string]*machine{},
 		doomed:   map[string]bool{},
+		blurred:  map[string]string{},
 		units:    map[string]*unit{},
 		tasks:    map[string]*task{},
 		commands: map[string]*command{},

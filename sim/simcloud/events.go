@@ -1,6 +1,7 @@
 package simcloud
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -172,10 +173,10 @@ func (c *Cloud) describeEvents(p params) outcome {
 	}
 	for _, e := range slices.Backward(c.events) {
 		// No filter can name an undocumented phase, so it passes them all.
-		phase := e.phase.shown
+		phase := cmp.Or(cloud.Phase(c.blurred[e.machine.ID]), e.phase.shown)
 		selected := !phase.Known() || slices.Contains(phases, string(phase)) || (len(phases) == 0 && phase.Final())
 		if selected && !c.elsewhere(p) && (len(ids) == 0 || slices.Contains(ids, e.id)) {
-			items = append(items, e.object())
+			items = append(items, e.object(phase))
 		}
 	}
 	return c.page(p, 10, items, func(page []object) object {
@@ -183,10 +184,10 @@ func (c *Cloud) describeEvents(p params) outcome {
 	})
 }
 
-func (e *event) object() object {
+func (e *event) object(phase cloud.Phase) object {
 	item := object{
 		"EventId": e.id, "InstanceId": e.machine.ID, "ResourceType": "instance",
-		"EventType": object{"Name": e.kind}, "EventCycleStatus": object{"Name": e.phase.shown},
+		"EventType": object{"Name": e.kind}, "EventCycleStatus": object{"Name": phase},
 		"EventPublishTime": e.published.UTC().Format(time.RFC3339), "Reason": "The simulated host needs maintenance.",
 	}
 	if !e.notBefore.IsZero() {

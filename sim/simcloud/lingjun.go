@@ -1,6 +1,7 @@
 package simcloud
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -87,11 +88,15 @@ func noSuchResource() outcome {
 	return refuse(badRequest("InvalidResource", "RESOURCE_NOT_FOUND: there is no such resource."))
 }
 
-func (u *unit) object() object {
+func (c *Cloud) shownState(u *unit) cloud.OperatingState {
+	return cmp.Or(cloud.OperatingState(c.blurred[u.id]), u.state.shown)
+}
+
+func (c *Cloud) describe(u *unit) object {
 	if u.hyper {
-		return object{"HyperNodeId": u.id, "OperatingState": u.state.shown}
+		return object{"HyperNodeId": u.id, "OperatingState": c.shownState(u)}
 	}
-	item := object{"NodeId": u.id, "OperatingState": u.state.shown}
+	item := object{"NodeId": u.id, "OperatingState": c.shownState(u)}
 	if u.parent != "" {
 		item["HyperNodeId"] = u.parent
 	}
@@ -103,7 +108,7 @@ func (c *Cloud) describeNode(p params) outcome {
 	if u == nil {
 		return noSuchResource()
 	}
-	body := u.object()
+	body := c.describe(u)
 	body["ClusterId"] = clusterID
 	return reply(body)
 }
@@ -115,9 +120,9 @@ func (c *Cloud) describeHyperNode(p params) outcome {
 	}
 	members := []object{}
 	for _, m := range u.machines {
-		members = append(members, object{"NodeId": m.ID, "OperatingState": c.units[m.ID].state.shown})
+		members = append(members, object{"NodeId": m.ID, "OperatingState": c.shownState(c.units[m.ID])})
 	}
-	body := u.object()
+	body := c.describe(u)
 	body["ClusterId"], body["Nodes"] = clusterID, members
 	return reply(body)
 }
@@ -132,7 +137,7 @@ func (c *Cloud) listUnits(p params, field string, hyper bool) outcome {
 	var items []object
 	for _, id := range slices.Sorted(maps.Keys(c.units)) {
 		if u := c.units[id]; u.hyper == hyper {
-			items = append(items, u.object())
+			items = append(items, c.describe(u))
 		}
 	}
 	return c.page(p, 20, items, func(page []object) object { return object{field: page} })

@@ -120,6 +120,13 @@ func (c *Cloud) FailNextWork(id string) {
 	c.doomed[id] = true
 }
 
+// Blur has reads show this status for a Lingjun node or hypernode, or for an
+// instance's events, while all goes on beneath. An empty status ends that.
+func (c *Cloud) Blur(id, status string) {
+	defer c.enter()()
+	c.blurred[id] = status
+}
+
 // fails reports whether the work that starts now on id is to fail.
 func (c *Cloud) fails(id string) bool {
 	doomed := c.doomed[id]

@@ -43,6 +43,9 @@ func (w *World) Stall(d time.Duration) {
 	}
 }
 
+// Stalled reports whether any pass is halted in Stall.
+func (w *World) Stalled() bool { return w.healer != nil && len(w.healer.stalled) > 0 }
+
 // Crash, called from a hook, ends the pass there, and doesn't return. Unlike Stop, it spares the other functions.
 func (w *World) Crash() {
 	if w.running.Function == watchName {

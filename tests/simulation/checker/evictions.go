@@ -1,0 +1,79 @@
+package checker
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodemend/nodemend/shared/api"
+)
+
+// Requested notes a request to the API server that was served.
+func (c *Checker) Requested(pass *Pass, verb, resource, name string) {
+	switch {
+	case verb == "get" && resource == "repairplans":
+		c.looked[name] = c.Now()
+	case verb == "delete" && resource != "repairplans":
+		c.report(broken(Gentle, "%s deleted %s %s", pass.Name, resource, name))
+	}
+}
+
+// Evicted notes an eviction that the API server has granted.
+func (c *Checker) Evicted(pass *Pass, pod *corev1.Pod) {
+	c.report(c.underSomePlan(pass, pod.Spec.NodeName, "evicted "+pod.Name+" from", pass.began, func(a act) *Violation {
+		v := firstOf(
+			c.justified(a),
+			a.unless(confirmed(a.plan), Limited, "it has no confirmed slot"),
+			c.approved(a, api.StepDrain),
+			a.unless(!stays(pod), Gentle, "a drain leaves such a pod"),
+			a.unless(a.couldRead(cordoned), InOrder, "the node isn't cordoned"),
+		)
+		if v == nil {
+			c.facts(a.plan.ID).evicted[ownerOf(pod)] = true
+		}
+		return v
+	}))
+}
+
+func cordoned(r reading) bool { return r.node.Spec.Unschedulable }
+
+func stays(pod *corev1.Pod) bool {
+	return pod.Labels["alibabacloud.com/evict-pod"] == "skip" || len(pod.OwnerReferences) > 0 && pod.OwnerReferences[0].Kind == "DaemonSet"
+}
+
+func ownerOf(pod *corev1.Pod) string {
+	if len(pod.OwnerReferences) > 0 {
+		return pod.OwnerReferences[0].Name
+	}
+	return pod.Name
+}
+
+// SeePods notes which pods each node has as a pass that may repair begins.
+func (c *Checker) SeePods(pass *Pass) {
+	pass.pods = map[string][]*corev1.Pod{}
+	for name := range c.latest().nodes {
+		pass.pods[name] = c.Pods(name)
+	}
+}
+
+// drained is whether a repair takes down no pod that ran all through the pass, unless the rule allows that.
+func (c *Checker) drained(a act) *Violation {
+	facts, stored := c.facts(a.plan.ID), &a.plan.Procedure
+	i := slices.IndexFunc(c.Pods(a.name), func(pod *corev1.Pod) bool {
+		cameBack := facts.evicted[ownerOf(pod)] && pod.CreationTimestamp.After(facts.drainFrom)
+		return !stays(pod) && !cameBack && pod.DeletionTimestamp == nil &&
+			slices.ContainsFunc(a.pass.pods[a.name], func(seen *corev1.Pod) bool { return seen.UID == pod.UID })
+	})
+	if i < 0 || !a.ruled(!stored.Drain.Skip, func(r *api.Rule) bool { return !r.Drain.Skip }) {
+		return nil
+	}
+	pod := c.Pods(a.name)[i].Name
+	if a.ruled(stored.OnDrainTimeout != api.Continue, func(r *api.Rule) bool { return r.Drain.OnTimeout != "" && r.Drain.OnTimeout != api.Continue }) {
+		return a.breaks(InOrder, "%s still runs there", pod)
+	}
+	early := a.ruled(!c.lasted(facts.drainFrom, stored.DrainTimeout.Duration), func(r *api.Rule) bool {
+		return !c.lasted(facts.drainFrom, duration(r.Drain.Timeout, 5*time.Minute))
+	})
+	return a.unless(!early, OnlyHints, "%s still runs there, and the drain hasn't had its time", pod)
+}

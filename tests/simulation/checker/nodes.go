@@ -1,0 +1,223 @@
+package checker
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodemend/nodemend/shared/api"
+)
+
+const (
+	cordonMark     = "nodemend.io/cordoned-by"
+	approvalPrefix = "approval.nodemend.io/"
+)
+
+// node is one version of a Node, with what its past adds.
+type node struct {
+	*corev1.Node
+	// bad holds the faults that a detector or the kubelet says are there, and since when.
+	bad map[string]time.Time
+	// inBoot holds the GPU faults that anyone has told of in this boot: only a new one ends them.
+	inBoot map[string]bool
+	// firstBad holds when each fault first showed on this Node.
+	firstBad map[string]time.Time
+	bootedAt time.Time
+	// ours is true if nodemend placed the cordon.
+	ours bool
+}
+
+func (n *node) boot() string { return n.Status.NodeInfo.BootID }
+
+// machine is the cloud's id of the hardware.
+func (n *node) machine() string {
+	return n.Spec.ProviderID[strings.LastIndex(n.Spec.ProviderID, ".")+1:]
+}
+
+func (n *node) condition(kind string) corev1.NodeCondition {
+	for _, condition := range n.Status.Conditions {
+		if string(condition.Type) == kind {
+			return condition
+		}
+	}
+	return corev1.NodeCondition{}
+}
+
+func (n *node) ready() bool { return n.condition(notReady).Status == corev1.ConditionTrue }
+
+func (n *node) shows(fault string) bool { return !n.bad[fault].IsZero() }
+
+func (n *node) has(fault string) bool { return n.shows(fault) || n.inBoot[fault] }
+
+// ObserveNode is part of cluster.Observer.
+func (c *Checker) ObserveNode(name string, object *corev1.Node) {
+	before, pass := c.latest().nodes[name], c.Actor()
+	var after *node
+	if object != nil {
+		if before == nil || before.UID != object.UID {
+			before = &node{Node: &corev1.Node{}, bad: map[string]time.Time{}, firstBad: map[string]time.Time{}}
+		}
+		after = c.follow(before, object, pass != nil)
+		if pass != nil {
+			c.report(c.judgeNodeWrite(pass, before, after))
+		} else {
+			c.noteApproval(before, after)
+		}
+	}
+	c.change(func(m *moment) { m.nodes = with(m.nodes, name, after) })
+}
+
+func (c *Checker) follow(before *node, object *corev1.Node, byNodemend bool) *node {
+	n := &node{Node: object, bad: maps.Clone(before.bad), firstBad: maps.Clone(before.firstBad), inBoot: map[string]bool{}}
+	if n.bootedAt = c.Now(); n.boot() == before.boot() {
+		n.bootedAt = before.bootedAt
+		maps.Copy(n.inBoot, before.inBoot)
+	}
+	if n.ours = before.ours; !before.Spec.Unschedulable && n.Spec.Unschedulable {
+		// A cordon that is lifted and placed again under nodemend's mark leaves the Node as it was.
+		n.ours = byNodemend || before.ours && before.Annotations[cordonMark] != ""
+	}
+	for _, condition := range n.Status.Conditions {
+		name := string(condition.Type)
+		bad := (condition.Status == corev1.ConditionTrue) != (name == notReady)
+		switch {
+		case !bad:
+			delete(n.bad, name)
+		case byNodemend || condition == before.condition(name):
+		default:
+			setOnce(n.bad, name, c.Now())
+			setOnce(n.firstBad, name, c.Now())
+			n.inBoot[name] = catalogue[name].family == "gpu"
+		}
+	}
+	return n
+}
+
+func setOnce(times map[string]time.Time, key string, at time.Time) {
+	if times[key].IsZero() {
+		times[key] = at
+	}
+}
+
+// Reported notes a real GPU fault that someone with the push token is about to report.
+func (c *Checker) Reported(name, fault string) {
+	if before := c.latest().nodes[name]; before != nil {
+		after := c.follow(before, before.Node, false)
+		after.inBoot[fault] = true
+		setOnce(after.firstBad, fault, c.Now())
+		c.change(func(m *moment) { m.nodes = with(m.nodes, name, after) })
+	}
+}
+
+// noteApproval counts a yes only where it replaces nodemend's question.
+func (c *Checker) noteApproval(before, after *node) {
+	var question struct {
+		Plan string
+		Step api.Step
+	}
+	if json.Unmarshal([]byte(before.Annotations["nodemend.io/question"]), &question) != nil {
+		return
+	}
+	key := approvalPrefix + strings.ToLower(string(question.Step))
+	if before.Labels[key] == "inquiring" && after.Labels[key] == "approved" {
+		c.facts(question.Plan).approved[question.Step] = true
+	}
+}
+
+func (c *Checker) judgeNodeWrite(pass *Pass, before, after *node) *Violation {
+	name := after.Name
+	enforced := slices.ContainsFunc(c.readings(name, pass.began), reading.enforces)
+	for _, condition := range after.Status.Conditions {
+		if condition.Status == corev1.ConditionTrue && condition != before.condition(string(condition.Type)) && !enforced {
+			return broken(Observing, "%s raised the Condition %s on %s, which no policy enforces", pass.Name, condition.Type, name)
+		}
+	}
+	for key, value := range after.Labels {
+		if before.Labels[key] != value && len(c.openPlans(name, pass.began)) == 0 {
+			return broken(Observing, "%s set the label %s on %s, which has no plan", pass.Name, key, name)
+		}
+	}
+	switch was, is := before.Spec.Unschedulable, after.Spec.Unschedulable; {
+	case is && !was:
+		return c.underSomePlan(pass, name, "cordoned", pass.began, c.judgeCordon)
+	case was && !is && !before.ours:
+		return broken(Gentle, "%s lifted someone else's cordon from %s", pass.Name, name)
+	case was && !is:
+		return c.underSomePlan(pass, name, "uncordoned", pass.began, func(a act) *Violation { return c.judgeUncordon(a, before) })
+	}
+	return nil
+}
+
+func (c *Checker) judgeCordon(a act) *Violation {
+	if a.plan.Hold != nil {
+		return a.unless(a.asked(api.VerbHold), Justified, "nobody asked to hold it")
+	}
+	if a.plan.Cordon != "" {
+		return nil // It is kept out of service until it is verified.
+	}
+	return firstOf(c.justified(a), c.approved(a, api.StepCordon), c.slotOrEarly(a))
+}
+
+func (c *Checker) judgeUncordon(a act, n *node) *Violation {
+	if a.asked(api.VerbCancel) {
+		return nil
+	}
+	if !a.asked(api.VerbRelease) {
+		if v := c.approved(a, api.StepUncordon); v != nil {
+			return v
+		}
+	}
+	facts := c.facts(a.plan.ID)
+	if len(facts.operations) == 0 && c.withdrawn(a) {
+		return nil
+	}
+	gpus := n.Status.Allocatable["nvidia.com/gpu"]
+	overruled := a.asked(api.VerbRelease) || a.asked(api.VerbRetry)
+	switch last := facts.lastReboot(); {
+	case a.plan.Milestones.Verified == nil:
+		return a.breaks(Gentle, "it isn't verified, and nobody asked for that")
+	case !n.ready():
+		return a.breaks(Gentle, "it is not Ready")
+	case n.shows(a.plan.Fault) && !dismissed(a.record, a.plan.Fault):
+		return a.breaks(Gentle, "it still shows %s", a.plan.Fault)
+	case last == nil || overruled:
+	case last.boot == n.boot():
+		return a.breaks(Gentle, "it hasn't come back from its %s", last.Action)
+	case gpus.Value() < a.plan.GPUs:
+		return a.breaks(Gentle, "%d of its %d GPUs are allocatable", gpus.Value(), a.plan.GPUs)
+	case !c.lasted(c.rebootedAt(a.name, last), a.plan.Procedure.StableFor.Duration):
+		return a.breaks(OnlyHints, "it hasn't been up for %s", a.plan.Procedure.StableFor.Duration)
+	}
+	return nil
+}
+
+// withdrawn reports whether, at some time in the plan's life, its policy didn't stand behind it.
+func (c *Checker) withdrawn(a act) bool {
+	for _, m := range c.history[max(0, c.facts(a.plan.ID).opened):] {
+		if n := m.nodes[a.name]; n != nil {
+			r := m.read(n)
+			if r.dryRun || !r.rivals && (!r.enforces() || r.policy.Name != a.plan.Policy || a.plan.Fault != "" && !r.covers(a.plan.Fault)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// rebootedAt is when the node first showed another boot than the one in which the operation came.
+func (c *Checker) rebootedAt(name string, op *operation) time.Time {
+	for _, m := range c.history[op.moment:] {
+		if n := m.nodes[name]; n != nil && n.boot() != op.boot {
+			return n.bootedAt
+		}
+	}
+	return time.Time{}
+}
+
+func dismissed(record *api.RepairPlan, fault string) bool {
+	return slices.ContainsFunc(record.Spec.Requests, func(r api.Request) bool { return r.Verb == api.VerbDismiss && r.Fault == fault })
+}

@@ -1,0 +1,152 @@
+package checker
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/nodemend/nodemend/shared/api"
+)
+
+// fault is the checker's own reading of the manual's catalogue.
+type fault struct {
+	family string
+	lasts  time.Duration
+	// alert faults are never repaired, and byName ones only under a rule that names them.
+	alert, byName bool
+	erasesDisks   bool
+}
+
+const (
+	notReady  = "Ready"
+	requested = "RepairRequested"
+	poolLabel = "node.alibabacloud.com/nodepool-id"
+)
+
+var catalogue = map[string]fault{
+	"NvidiaXID48Error":  {family: "gpu"},
+	"NvidiaXID119Error": {family: "gpu"},
+	"NvidiaXID79Error":  {family: "gpu"},
+	"NvidiaXID31Error":  {family: "gpu", byName: true},
+	"NvidiaXID109Error": {family: "gpu", alert: true},
+
+	"NTPProblem":         {family: "system", lasts: 10 * time.Second},
+	"RuntimeOffline":     {family: "system", lasts: 90 * time.Second},
+	"ReadonlyFilesystem": {family: "system", lasts: 90 * time.Second},
+	notReady:             {family: "system", lasts: 180 * time.Second},
+
+	"SystemMaintenance.Reboot":            {family: "node"},
+	"SystemMaintenance.Redeploy":          {family: "node", erasesDisks: true},
+	"Node.FaultNeedReboot.HOST":           {family: "node"},
+	"Node.HardwareFault.HOST":             {family: "node", erasesDisks: true},
+	"HyperNode.Node.FaultNeedReboot.HOST": {family: "node"},
+	"HyperNode.Node.HardwareFault.HOST":   {family: "node", erasesDisks: true},
+}
+
+// reading is a Node and its policy as one pass could have read them: the policy no earlier than the Node.
+type reading struct {
+	node *node
+	// policy is nil unless exactly one selects the node; rivals is true if several do.
+	policy *api.RepairPolicy
+	rivals bool
+	dryRun bool
+}
+
+// readings lists all that a pass could have read of a node since that moment.
+func (c *Checker) readings(name string, since int) []reading {
+	var nodes []*node
+	var found []reading
+	for i := since; i < len(c.history); i++ {
+		m := &c.history[i]
+		if n := m.nodes[name]; n != nil && !slices.Contains(nodes, n) {
+			nodes = append(nodes, n)
+		}
+		for _, n := range nodes {
+			if r := m.read(n); !slices.Contains(found, r) {
+				found = append(found, r)
+			}
+		}
+	}
+	return found
+}
+
+func (m *moment) read(n *node) reading {
+	r := reading{node: n, dryRun: m.dryRun}
+	if n.Labels["nodemend.io/ignore"] == "true" {
+		return r
+	}
+	for _, policy := range m.policies {
+		if selects(policy, n) {
+			r.policy, r.rivals = policy, r.policy != nil || r.rivals
+		}
+	}
+	if r.rivals {
+		r.policy = nil
+	}
+	return r
+}
+
+func selects(policy *api.RepairPolicy, n *node) bool {
+	if selector := policy.Spec.NodeSelector; selector != nil {
+		for key, value := range selector.MatchLabels {
+			if n.Labels[key] != value {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (r reading) enforces() bool {
+	return r.policy != nil && r.policy.Spec.Mode == api.Enforce && !r.dryRun
+}
+
+func (r reading) paused() bool {
+	return r.policy != nil && r.policy.Annotations["nodemend.io/paused"] != ""
+}
+
+// rule returns the rule that repairs a fault, or nil.
+func (r reading) rule(name string) *api.Rule {
+	if r.policy == nil {
+		return nil
+	}
+	f, known := catalogue[name]
+	for i, rule := range r.policy.Spec.Rules {
+		named := slices.Contains(rule.Faults, name)
+		if !known || !named && !slices.Contains(rule.Faults, f.family) {
+			continue
+		}
+		if f.alert || f.byName && !named || rule.Repair.Action == api.ActionAlert {
+			return nil
+		}
+		return &r.policy.Spec.Rules[i]
+	}
+	return nil
+}
+
+func (r reading) covers(name string) bool {
+	return r.rule(name) != nil || name == requested && r.policy != nil
+}
+
+// duration reads a rule's length of time.
+func duration(given api.Duration, usual time.Duration) time.Duration {
+	if d, err := time.ParseDuration(string(given)); err == nil {
+		return d
+	}
+	return usual
+}
+
+// share reads a count or a percentage of a pool.
+func share(limit *intstr.IntOrString, size int) int {
+	switch {
+	case limit == nil:
+		return 1
+	case limit.Type == intstr.Int:
+		return int(limit.IntVal)
+	}
+	percent, _ := strconv.Atoi(strings.TrimSuffix(limit.StrVal, "%"))
+	return max(1, size*percent/100)
+}

@@ -1,0 +1,120 @@
+package checker
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/nodemend/nodemend/shared/api"
+)
+
+// countingTime is how long an undisturbed watch gets to count a fault.
+const countingTime = 10 * time.Second
+
+func seatsOf(record *api.RepairPlan) []string {
+	if group := record.Status.Plan.HyperNode; group != nil {
+		return group.Nodes
+	}
+	return []string{record.Name}
+}
+
+// filled names the nodes in the confirmed slots of a plan's pool.
+func (m *moment) filled(of *api.Plan) []string {
+	seats := map[string]bool{}
+	for _, record := range m.records {
+		if plan := openPlan(record); confirmed(plan) && plan.Policy == of.Policy && plan.Pool == of.Pool {
+			for _, seat := range seatsOf(record) {
+				seats[seat] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(seats))
+}
+
+func (m *moment) members(policy, pool string) []reading {
+	var members []reading
+	for _, n := range m.nodes {
+		if r := m.read(n); r.policy != nil && r.policy.Name == policy && n.Labels[poolLabel] == pool {
+			members = append(members, r)
+		}
+	}
+	return members
+}
+
+func counted(policy *api.RepairPolicy, pool string) api.PoolStatus {
+	if i := slices.IndexFunc(policy.Status.Pools, func(p api.PoolStatus) bool { return p.Name == pool }); i >= 0 {
+		return policy.Status.Pools[i]
+	}
+	return api.PoolStatus{}
+}
+
+// fits is whether the pool's confirmed plans are within a limit that was in force during the pass.
+func (c *Checker) fits(a act) *Violation {
+	filled, most := c.latest().filled(a.plan), 0
+	for _, r := range a.readings {
+		if r.policy == nil {
+			continue
+		}
+		if r.policy.Spec.HyperNodeMayExceed && len(filled) == len(seatsOf(a.record)) {
+			return nil
+		}
+		size := max(counted(r.policy, a.plan.Pool).Size, len(c.latest().members(a.plan.Policy, a.plan.Pool)))
+		most = max(most, share(r.policy.Spec.MaxParallel, size))
+	}
+	return a.unless(len(filled) <= most, Limited, "%v then fill a pool of %d slots", filled, most)
+}
+
+func (c *Checker) overridden(a act, r reading) bool {
+	until, _ := time.Parse(time.RFC3339, r.policy.Annotations["nodemend.io/fuse-override-until"])
+	return until.After(a.pass.at.Add(-c.Skew))
+}
+
+// fuseClosed goes by the policy's status and, unless watch has been kept from counting, by a count of its own.
+func (c *Checker) fuseClosed(a act) *Violation {
+	switch {
+	case a.couldRead(func(r reading) bool { return r.policy != nil && (r.policy.Spec.Fuse == nil || c.overridden(a, r)) }):
+		return nil
+	case !a.couldRead(func(r reading) bool { return r.policy != nil && counted(r.policy, a.plan.Pool).Fuse != api.FuseTripped }):
+		return a.breaks(Limited, "the fuse is open")
+	case c.hampered > 0 || c.blindUntil.After(a.pass.at.Add(-countingTime)):
+		return nil
+	}
+	for _, m := range c.history[c.ago(c.Now().Sub(a.pass.at)+countingTime):] {
+		if !m.surelyTripped(a.plan) {
+			return nil
+		}
+	}
+	return a.breaks(Limited, "more nodes are faulty than the fuse allows")
+}
+
+// surelyTripped counts only the nodes that no reading of the manual would leave out.
+func (m *moment) surelyTripped(of *api.Plan) bool {
+	policy := m.policies[of.Policy]
+	if policy == nil || policy.Spec.Fuse == nil {
+		return false
+	}
+	members, faulty := m.members(of.Policy, of.Pool), 0
+	for _, r := range members {
+		record := m.records[r.node.Name]
+		if record == nil || len(record.Spec.Requests) > 0 || len(r.node.Spec.Taints) > 0 || record.Status.Machine.NodeUID != r.node.UID {
+			continue
+		}
+		if slices.ContainsFunc(record.Status.Faults, func(f api.Fault) bool { return f.Event != nil && f.Event.HyperNode != nil && f.State != api.Ended }) {
+			continue // A hypernode counts as one.
+		}
+		if slices.ContainsFunc(record.Status.Faults, func(f api.Fault) bool {
+			return f.Name != notReady && f.State == api.Active && r.node.shows(f.Name) && r.covers(f.Name)
+		}) {
+			faulty++
+		}
+	}
+	return faulty > share(policy.Spec.Fuse, max(len(members), counted(policy, of.Pool).Size))
+}
+
+// slotOrEarly is whether a first cordon has a slot, or a closed fuse and a cause to come before it.
+func (c *Checker) slotOrEarly(a act) *Violation {
+	if confirmed(a.plan) {
+		return nil
+	}
+	return firstOf(a.unless(a.plan.Procedure.EarlyCordon || a.plan.Recurrence != "", Limited, "it has no confirmed slot"), c.fuseClosed(a))
+}

@@ -1,0 +1,71 @@
+package checker
+
+import (
+	"slices"
+
+	"github.com/nodemend/nodemend/shared/api"
+)
+
+// ObservePlan is part of cluster.Observer.
+func (c *Checker) ObservePlan(name string, record *api.RepairPlan) {
+	before := c.latest().records[name]
+	c.change(func(m *moment) { m.records = with(m.records, name, record) })
+	if pass := c.Actor(); pass != nil {
+		c.report(c.judgeRecordWrite(pass, name, before, record))
+	}
+}
+
+func (c *Checker) judgeRecordWrite(pass *Pass, name string, before, record *api.RepairPlan) *Violation {
+	was, plan := openPlan(before), openPlan(record)
+	switch {
+	case record == nil && was != nil:
+		return broken(Remembered, "%s deleted the record of %s, whose plan is open", pass.Name, name)
+	case record == nil:
+		return nil
+	case plan == nil && record.Status.SlotPool != "":
+		return broken(Remembered, "%s left %s in a slot with no open plan", pass.Name, name)
+	}
+	if v := c.judgeFaults(pass, record); v != nil || plan == nil {
+		return v
+	}
+	a := act{pass, name, "wrote the record of", record, plan, c.readings(name, pass.began)}
+	facts, opens := c.facts(plan.ID), was == nil || was.ID != plan.ID
+	if opens {
+		facts.opened = pass.began
+	}
+	if record.Status.Step == api.StepDrain && facts.drainFrom.IsZero() {
+		facts.drainFrom = pass.at
+	}
+	switch {
+	case record.Status.Reason == "":
+		return a.breaks(Remembered, "it gives no reason")
+	case opens && plan.Fault != "" && !a.couldRead(reading.enforces):
+		return a.breaks(Observing, "no policy enforces, and the plan is new")
+	case confirmed(plan) && (!confirmed(was) || before.Status.SlotPool != record.Status.SlotPool):
+		a.verb = "confirmed"
+		return firstOf(c.fits(a), c.fuseClosed(a))
+	}
+	return nil
+}
+
+// judgeFaults refuses a fault that only an event on the broker has claimed.
+func (c *Checker) judgeFaults(pass *Pass, record *api.RepairPlan) *Violation {
+	for _, f := range record.Status.Faults {
+		if _, known := catalogue[f.Name]; !known || f.State != api.Active || f.Test {
+			continue
+		}
+		if !c.everHad(record.Name, f.Name) {
+			return broken(OnlyHints, "%s recorded %s on %s, which has never had it", pass.Name, f.Name, record.Name)
+		}
+	}
+	return nil
+}
+
+func (c *Checker) everHad(name, fault string) bool {
+	for _, m := range slices.Backward(c.history) {
+		if n := m.nodes[name]; n != nil && (!n.firstBad[fault].IsZero() || !c.cloud.lastOpen(n.machine(), fault).IsZero()) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,185 @@
+package simulation
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodemend/nodemend/shared/cloud"
+	"github.com/nodemend/nodemend/shared/events"
+	"github.com/nodemend/nodemend/sim/machines"
+	"github.com/nodemend/nodemend/sim/simcloud"
+)
+
+const xid48 = "NvidiaXID48Error"
+
+var conditionFaults = []string{
+	xid48, xid48, xid48, "NvidiaXID119Error", "NvidiaXID79Error", "NvidiaXID31Error", "NvidiaXID109Error",
+	"NTPProblem", "RuntimeOffline", "ReadonlyFilesystem", "Ready", "Ready",
+}
+
+func (r *run) breakOne() {
+	name := r.anyNode()
+	switch kind := r.specs[name].Kind; {
+	case kind == cloud.Other || !inHyperNode(name) && r.chance(0.65) || r.chance(0.15):
+		r.breakGuest(name, pick(r.dice, conditionFaults...))
+	case kind == cloud.ECS:
+		fault, phase := pick(r.dice, "SystemMaintenance.Reboot", "SystemMaintenance.Redeploy"), pick(r.dice, cloud.Scheduled, cloud.Inquiring)
+		startsIn := pick(r.dice, 3*time.Minute, 48*time.Hour, 48*time.Hour)
+		id := r.Fleet.Break(name, fault, machines.InPhase(phase), machines.StartsIn(startsIn))
+		r.note("ECS event", "ECS announces %s (%s) for %s: %s, due in %s", fault, id, name, phase, startsIn)
+	default:
+		fault, unit := pick(r.dice, "Node.HardwareFault.HOST", "Node.FaultNeedReboot.HOST"), r.Fleet.ID(name)
+		if inHyperNode(name) && r.chance(0.85) {
+			fault, unit = "HyperNode."+fault, hyperNode
+		}
+		if _, stage := r.Cloud.State(unit).Reading(); stage == cloud.Idle {
+			r.note("Lingjun proposal", "Lingjun proposes %s for %s", fault, name)
+			r.Fleet.Break(name, fault)
+		}
+	}
+}
+
+func (r *run) breakGuest(name, fault string) {
+	how, options := "", []machines.Option(nil)
+	switch r.IntN(10) {
+	case 0:
+		how, options = ", which only a person can cure", append(options, machines.ByPerson)
+	case 1:
+		how, options = ", which returns after each cure", append(options, machines.ReturnsAfter(r.upTo(4*time.Minute)))
+		r.atTheEnd(func() { r.Fleet.Mend(name, fault) })
+	case 2:
+		how, options = ", which takes a reboot", append(options, machines.ByReboot)
+	}
+	if fault == "Ready" && r.chance(0.4) {
+		options = append(options, machines.Reading(corev1.ConditionFalse, "KubeletNotReady"))
+	}
+	r.note("fault", "%s gets %s%s", name, fault, how)
+	r.Fleet.Break(name, fault, options...)
+}
+
+func (r *run) breakMany() {
+	for _, name := range r.names {
+		if r.chance(0.8) {
+			r.breakGuest(name, xid48)
+		}
+	}
+}
+
+func (r *run) mend() {
+	name := r.busyNode()
+	r.note("fault ended", "the faults of %s end", name)
+	r.Fleet.Mend(name)
+}
+
+func (r *run) rebootFromWithin() {
+	name := r.busyNode()
+	r.note("reboot by another", "someone reboots %s", name)
+	r.Fleet.Reboot(name)
+}
+
+func (r *run) restartDetector() {
+	name := r.busyNode()
+	r.note("detector restart", "the detector of %s restarts, and forgets", name)
+	r.Fleet.Forget(name)
+}
+
+func (r *run) loseGPU() {
+	name := r.busyNode()
+	if !r.lostGPU[name] {
+		r.lostGPU[name] = true
+		r.note("GPU lost", "%s loses a GPU", name)
+		r.Fleet.LoseGPU(name, machines.ByPerson)
+	}
+}
+
+func (r *run) report() {
+	name, drill := r.anyNode(), r.chance(0.3)
+	r.note("report", "someone reports %s on %s (as a test: %t)", xid48, name, drill)
+	r.wait(0)
+	if !drill {
+		r.check.Reported(name, xid48)
+	}
+	if err := r.Report(events.Report{Node: name, Type: xid48, Test: drill}); err != nil {
+		r.note("", "the report is refused")
+	}
+}
+
+func (r *run) removeNode() {
+	switch name := r.busyNode(); {
+	case r.chance(0.3):
+		r.note("node deleted", "the Node %s is deleted", name)
+		r.Fleet.Leave(name)
+		r.later(func() {
+			r.note("", "%s may join again", name)
+			r.Fleet.Rejoin(name)
+		})
+	case r.chance(0.4) || inHyperNode(name):
+		r.note("node rejoined", "the Node %s is deleted and joins again", name)
+		r.Fleet.Rejoin(name)
+	default:
+		r.note("node replaced", "another machine takes the name %s", name)
+		r.Fleet.Replace(name)
+	}
+}
+
+func (r *run) landPod() {
+	if name := r.busyNode(); r.Node(name) != nil {
+		r.note("late pod", "a pod that tolerates a cordon lands on %s", name)
+		r.addPod(name, "StatefulSet", "stubborn")
+	}
+}
+
+func (r *run) moveCloudEvent() {
+	name := r.busyNode()
+	for _, e := range r.Cloud.OpenEvents(r.Fleet.ID(name)) {
+		if e.Phase.Waiting() {
+			phase := pick(r.dice, cloud.Executing, cloud.Canceled)
+			r.note("cloud moved on", "ECS turns %s of %s to %s", e.ID, name, phase)
+			r.Cloud.SetPhase(e.ID, phase)
+		}
+	}
+}
+
+// blurCloudState has the cloud answer for a while with a status that is in no table.
+func (r *run) blurCloudState() {
+	name := r.busyNode()
+	id := r.Fleet.ID(name)
+	if inHyperNode(name) && r.chance(0.7) {
+		id = hyperNode
+	}
+	r.note("unknown cloud state", "the cloud's status of %s turns unclear", id)
+	r.Cloud.Blur(id, pick(r.dice, "Abnormal", "Unknown"))
+	r.later(func() {
+		r.note("", "the cloud's status of %s is clear again", id)
+		r.Cloud.Blur(id, "")
+	})
+}
+
+func (r *run) doomCloudWork() {
+	name := r.busyNode()
+	r.note("cloud work failed", "the cloud's next work on %s will fail", name)
+	r.Cloud.FailNextWork(r.Fleet.ID(name))
+}
+
+func (r *run) lockInstance() {
+	name := r.busyNode()
+	id := r.Fleet.ID(name)
+	r.note("instance locked", "the cloud locks %s", name)
+	r.Cloud.Lock(id, "security")
+	r.later(func() { r.Cloud.Lock(id, "") })
+}
+
+func (r *run) failCloudCalls() {
+	failure := pick(r.dice,
+		simcloud.Failure{Status: 400, Code: "Throttling.User"}, simcloud.Failure{Status: 403, Code: "Forbidden.RAM"},
+		simcloud.Failure{}, simcloud.Failure{AfterEffect: true}, simcloud.Failure{AfterEffect: true, Drop: true})
+	r.note("cloud errors", "the cloud's next calls of each kind fail: %+v", failure)
+	for _, action := range []string{
+		"RebootInstance", "RedeployInstance", "AcceptInquiredSystemEvent", "RunCommand", "ApproveOperation", "RebootNodes",
+		"CreateDiagnosticReport", "DescribeInstances",
+	} {
+		r.Cloud.Fail(action, 1+r.IntN(2), failure)
+		r.atTheEnd(func() { r.Cloud.Fail(action, 0, failure) })
+	}
+}

@@ -1,0 +1,111 @@
+package simulation
+
+import (
+	"encoding/json"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/nodemend/nodemend/shared/api"
+)
+
+const (
+	policyName, rivalName = "main", "rival"
+	teamLabel, team       = "team", "training"
+)
+
+// drawPolicy keeps times short, so that many plans fit in a seed. The settling time outlasts the slowest repair.
+func (r *run) drawPolicy() api.RepairPolicySpec {
+	spec := api.RepairPolicySpec{
+		Mode:         api.Enforce,
+		NodeSelector: &metav1.LabelSelector{MatchLabels: map[string]string{teamLabel: team}},
+		MaxParallel:  new(intstr.Parse(pick(r.dice, "1", "1", "2", "3", "50%", "100%"))),
+		FuseCooldown: "1m", QuietPeriod: pick[api.Duration](r.dice, "0", "2m"), RecurrenceWindow: pick[api.Duration](r.dice, "1m", "8m"),
+		Diagnose: r.chance(0.2), DiagnosisWait: "2m", HyperNodeMayExceed: r.chance(0.7),
+	}
+	if r.chance(0.08) {
+		spec.Mode = api.Observe
+	}
+	if r.chance(0.35) {
+		spec.Fuse = new(intstr.Parse(pick(r.dice, "1", "2", "50%")))
+	}
+	for _, fault := range []string{"NvidiaXID31Error", "NTPProblem"} {
+		if r.chance(0.2) {
+			spec.Rules = append(spec.Rules, r.drawRule(fault))
+		}
+	}
+	for _, family := range []string{"gpu", "system", "node"} {
+		if r.chance(0.9) || family == "node" && len(spec.Rules) == 0 {
+			spec.Rules = append(spec.Rules, r.drawRule(family))
+		}
+	}
+	return spec
+}
+
+func (r *run) drawRule(fault string) api.Rule {
+	step := func(skip float64) api.StepRule {
+		skipped := r.chance(skip)
+		return api.StepRule{Skip: skipped, Approval: !skipped && r.chance(0.1)}
+	}
+	rule := api.Rule{
+		Faults: []string{fault}, For: pick[api.Duration](r.dice, "", "", "0s", "40s"),
+		Cordon: api.CordonRule{StepRule: step(0.07)},
+		Drain: api.DrainRule{
+			StepRule: step(0.07), Timeout: pick[api.Duration](r.dice, "1m", "2m"),
+			OnTimeout: pick(r.dice, api.Continue, api.Continue, api.Hold, api.Release),
+		},
+		Repair:   api.RepairRule{StepRule: step(0.03), AllowReboot: r.chance(0.6), RebootAfter: "1m", AllowDataLoss: r.chance(0.7), Settle: "5m"},
+		Verify:   api.VerifyRule{StableFor: pick[api.Duration](r.dice, "0s", "1m"), Timeout: "8m", WarnEvery: "5m"},
+		Uncordon: step(0.05),
+	}
+	rule.Cordon.Early = !rule.Cordon.Skip && r.chance(0.4)
+	if rule.Cordon.Skip {
+		rule.Drain.StepRule = api.StepRule{Skip: true}
+	}
+	if r.chance(0.15) {
+		rule.Repair.Action = pick(r.dice, api.ActionManual, api.ActionAlert, api.ActionAccept, api.ActionReboot)
+	}
+	return rule
+}
+
+func (r *run) applyPolicy(spec api.RepairPolicySpec) {
+	text, _ := json.Marshal(spec) // A spec always encodes.
+	r.note("policy applied", "the policy is now %s", text)
+	r.Cluster.ApplyPolicy(&api.RepairPolicy{ObjectMeta: metav1.ObjectMeta{Name: policyName}, Spec: spec})
+}
+
+// editPolicy changes one part of the policy, or makes a new one if there is none.
+func (r *run) editPolicy() {
+	fresh, stored := r.drawPolicy(), r.Policy(policyName)
+	if stored == nil {
+		r.applyPolicy(fresh)
+		return
+	}
+	spec := stored.Spec
+	switch r.IntN(4) {
+	case 0:
+		spec.Mode = pick(r.dice, api.Enforce, api.Observe)
+	case 1:
+		spec.MaxParallel, spec.Fuse = fresh.MaxParallel, fresh.Fuse
+	default:
+		spec.Rules = fresh.Rules
+	}
+	r.applyPolicy(spec)
+}
+
+func (r *run) deletePolicy() {
+	if stored := r.Policy(policyName); stored != nil {
+		r.note("policy deleted", "the policy is deleted")
+		r.Cluster.DeletePolicy(policyName)
+		r.later(func() { r.applyPolicy(stored.Spec) })
+	}
+}
+
+func (r *run) addRivalPolicy() {
+	r.note("rival policy", "a second policy selects the same nodes")
+	r.Cluster.ApplyPolicy(&api.RepairPolicy{ObjectMeta: metav1.ObjectMeta{Name: rivalName}, Spec: r.drawPolicy()})
+	r.later(func() {
+		r.note("", "the second policy is deleted")
+		r.Cluster.DeletePolicy(rivalName)
+	})
+}

@@ -1,0 +1,126 @@
+package simulation
+
+import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodemend/nodemend/shared/cloud"
+	"github.com/nodemend/nodemend/sim/machines"
+	"github.com/nodemend/nodemend/sim/simcloud"
+	"github.com/nodemend/nodemend/sim/world"
+	"github.com/nodemend/nodemend/tests/simulation/checker"
+)
+
+const (
+	hyperNode = "hn-1"
+	mostSkew  = 10 * time.Second
+)
+
+var functions = []string{"watch", "plan", "cordon", "drain", "repair", "verify", "translate", "diagnose", "notify", "ingest"}
+
+// build draws a cloud, a cluster, its workloads and its policy.
+func (r *run) build() {
+	lag := pick(r.dice, 0, 0, 20*time.Second)
+	var err error
+	r.World, err = world.New(world.Options{
+		Resync: resync, PollInterval: 2 * time.Minute, NoReceivers: !r.chance(0.05),
+		Cloud: func(o *simcloud.Options) {
+			o.Lag, o.RebootTime, o.RepairTime = lag, pick(r.dice, 30*time.Second, 100*time.Second), 150*time.Second
+		},
+	})
+	if err != nil {
+		panic(err)
+	}
+	options := checker.Options{Now: r.Now, Actor: r.actor, Pods: r.Pods, CloudLag: lag, HyperNodes: map[string][]string{}}
+	if r.chance(0.3) {
+		r.Skew, options.Skew = map[string]time.Duration{}, 2*mostSkew
+		for _, function := range functions {
+			r.Skew[function] = r.upTo(2*mostSkew) - mostSkew
+		}
+		r.note("skewed clocks", "the clocks are skewed: %v", r.Skew)
+	}
+	r.check = checker.New(options)
+	r.wire()
+	r.addMachines()
+	r.addWorkloads()
+	r.applyPolicy(r.drawPolicy())
+	r.wait(time.Minute)
+}
+
+func (r *run) addMachines() {
+	kinds := pick(r.dice, []cloud.Kind{cloud.ECS}, []cloud.Kind{cloud.ECS}, []cloud.Kind{cloud.Lingjun}, []cloud.Kind{cloud.ECS, cloud.Lingjun, cloud.Other})
+	pools := pick(r.dice, []string{"a"}, []string{"a"}, []string{"a", "b"})
+	draw := func(prefix string, kind cloud.Kind, pool string) machines.Spec {
+		spec := machines.Spec{
+			Name: fmt.Sprint(prefix, len(r.names)+1), Kind: kind, Pool: pool, Labels: map[string]string{teamLabel: team},
+			GPUs: 2, LocalDisks: pick(r.dice, 0, 0, 1),
+		}
+		r.specs[spec.Name], r.names = spec, append(r.names, spec.Name)
+		r.note("", "%s is %s, in the pool %s, with %d local disks", spec.Name, kind, pool, spec.LocalDisks)
+		return spec
+	}
+	for range 2 + r.IntN(3) {
+		r.Fleet.Add(draw("n", pick(r.dice, kinds...), pick(r.dice, pools...)))
+	}
+	if kinds[0] != cloud.Lingjun || r.chance(0.3) {
+		return
+	}
+	var members []machines.Spec
+	for range 2 + r.IntN(2) {
+		members = append(members, draw("h", cloud.Lingjun, "a"))
+	}
+	r.Fleet.AddHyperNode(hyperNode, members...)
+	for _, member := range members {
+		r.check.HyperNodes[hyperNode] = append(r.check.HyperNodes[hyperNode], r.Fleet.ID(member.Name))
+	}
+}
+
+func inHyperNode(name string) bool { return name[0] == 'h' }
+
+func (r *run) workload() machines.Workload {
+	return machines.Workload{Name: "web", Replicas: int32(len(r.names))}
+}
+
+func (r *run) addWorkloads() {
+	web := r.workload()
+	web.MinAvailable = pick(r.dice, 0, 0, web.Replicas-1, web.Replicas)
+	web.StopsIn = pick(r.dice, time.Second, 25*time.Second)
+	r.note("", "web has %d pods, and a budget that keeps %d", web.Replicas, web.MinAvailable)
+	r.Fleet.Deploy(web)
+	r.wait(0)
+	r.addPod(r.anyNode(), "DaemonSet", "agent")
+}
+
+func (r *run) addPod(node, ownerKind, owner string) {
+	r.serial++
+	r.Cluster.AddPod(&corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:            fmt.Sprint(owner, "-", r.serial),
+			OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: ownerKind, Name: owner, Controller: new(true)}},
+		},
+		Spec: corev1.PodSpec{NodeName: node},
+	})
+}
+
+func (r *run) anyNode() string { return pick(r.dice, r.names...) }
+
+// busyNode prefers a node that has an open plan, where a deed is likelier to matter.
+func (r *run) busyNode() string {
+	for range 4 {
+		if name := r.anyNode(); new(r.Status(name)).OpenPlan() != nil {
+			return name
+		}
+	}
+	return r.anyNode()
+}
+
+func (r *run) seeMachines() {
+	r.seenAt = r.Now()
+	for _, name := range r.names {
+		spec := r.specs[name]
+		r.check.SeeMachine(r.Fleet.ID(name), r.Fleet.Faults(name), spec.LocalDisks > 0 || spec.Kind == cloud.Lingjun)
+	}
+}
