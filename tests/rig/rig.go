@@ -4,6 +4,7 @@
 package rig
 
 import (
+	"context"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -38,7 +39,8 @@ type Rig struct {
 	Webhook    webhook.Receiver
 	WebhookURL string
 
-	seen *witness
+	seen         *witness
+	stopWatching func()
 	// hooks holds a CallHook by the id of a machine or hypernode.
 	hooks sync.Map
 }
@@ -57,11 +59,20 @@ func New(t *testing.T) *Rig {
 	require.NoError(t, err)
 	t.Cleanup(r.Stop)
 	r.Cloud.Intercept(r.intercept)
-	require.NoError(t, r.Client.Watch(t.Context(), r.seen))
+	watching, stopWatching := context.WithCancel(t.Context())
+	r.stopWatching = stopWatching
+	require.NoError(t, r.Client.Watch(watching, r.seen))
 	receiver := httptest.NewServer(&r.Webhook)
 	t.Cleanup(receiver.Close)
 	r.WebhookURL = receiver.URL
 	return r
+}
+
+// StopCluster ends the machines and the control plane before the test does.
+func (r *Rig) StopCluster() {
+	r.stopWatching()
+	r.Stop()
+	r.Plane.Stop()
 }
 
 // Install builds nodemend as a user would, and returns its path.
