@@ -1,11 +1,13 @@
 package machines
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -44,8 +46,11 @@ func NewAPIServer(client *kube.Client, renewEvery time.Duration) (*APIServer, er
 	return s, errors.Join(failures[:]...)
 }
 
-// Stirred reads the cluster, renews the Leases that are due, and names every node.
+// Stirred renews the Leases that are due, reads the cluster, and names every node.
 func (s *APIServer) Stirred(ctx context.Context) ([]string, error) {
+	if err := s.renewLeases(ctx); err != nil {
+		return nil, err
+	}
 	var nodes corev1.NodeList
 	var pods corev1.PodList
 	for resource, list := range map[string]runtime.Object{"nodes": &nodes, "pods": &pods} {
@@ -62,25 +67,32 @@ func (s *APIServer) Stirred(ctx context.Context) ([]string, error) {
 		pod := &pods.Items[i]
 		s.pods[pod.Spec.NodeName] = append(s.pods[pod.Spec.NodeName], pod)
 	}
-	return slices.Collect(maps.Keys(s.nodes)), s.renewLeases(ctx)
+	return slices.Collect(maps.Keys(s.nodes)), nil
 }
 
+// renewLeases renews all at once. In turn, on a busy server, they would make a tick outlast the nodes' grace.
 func (s *APIServer) renewLeases(ctx context.Context) error {
-	for node, last := range s.renewed {
-		if s.nodes[node] == nil || time.Since(last) < s.renewEvery {
-			continue
-		}
-		lease := &coordinationv1.Lease{
-			TypeMeta:   metav1.TypeMeta{APIVersion: coordinationv1.SchemeGroupVersion.String(), Kind: "Lease"},
-			ObjectMeta: metav1.ObjectMeta{Namespace: corev1.NamespaceNodeLease, Name: node},
-			Spec:       coordinationv1.LeaseSpec{HolderIdentity: &node, RenewTime: new(metav1.NowMicro())},
-		}
-		if err := apply(ctx, s.coordination, "leases", lease); err != nil {
-			return err
-		}
-		s.renewed[node] = time.Now()
+	due := slices.DeleteFunc(slices.Collect(maps.Keys(s.renewed)), func(node string) bool {
+		return s.nodes[node] == nil || time.Since(s.renewed[node]) < s.renewEvery
+	})
+	failures := make([]error, len(due))
+	var renewing sync.WaitGroup
+	for i, node := range due {
+		renewing.Go(func() {
+			failures[i] = apply(ctx, s.coordination, "leases", &coordinationv1.Lease{
+				TypeMeta:   metav1.TypeMeta{APIVersion: coordinationv1.SchemeGroupVersion.String(), Kind: "Lease"},
+				ObjectMeta: metav1.ObjectMeta{Namespace: corev1.NamespaceNodeLease, Name: node},
+				Spec:       coordinationv1.LeaseSpec{HolderIdentity: &node, RenewTime: new(metav1.NowMicro())},
+			})
+		})
 	}
-	return nil
+	renewing.Wait()
+	for i, node := range due {
+		if failures[i] == nil {
+			s.renewed[node] = time.Now()
+		}
+	}
+	return cmp.Or(failures...)
 }
 
 // ReadNode returns the Node as this tick has seen it, or nil.
