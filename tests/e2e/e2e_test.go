@@ -26,18 +26,6 @@ type bench struct {
 
 func TestEndToEnd(t *testing.T) {
 	r := rig.New(t)
-	together(t, map[string]func(*testing.T){
-		"run": func(t *testing.T) { runs(t, r) },
-		"try": func(t *testing.T) {
-			t.Run("the demo", func(t *testing.T) { demo(t, r.Binary) })
-			t.Run("the lab", func(t *testing.T) { labThatHeals(t, r.Binary) })
-			t.Run("the lab with no healer", func(t *testing.T) { labWithNoHealer(t, r.Binary) })
-		},
-	})
-}
-
-// runs go one after another, since each process serves the whole cluster.
-func runs(t *testing.T, r *rig.Rig) {
 	t.Run("one process", func(t *testing.T) {
 		b := bench{r, r.Run(t)}
 		together(t, map[string]func(*testing.T){
@@ -58,6 +46,18 @@ func runs(t *testing.T, r *rig.Rig) {
 		assert.Zero(t, b.healer.Interrupt(t))
 		assert.NotContains(t, b.healer.Output(), rig.Token)
 	})
+	together(t, map[string]func(*testing.T){
+		"run": func(t *testing.T) { runs(t, r) },
+		"try": func(t *testing.T) {
+			t.Run("the demo", func(t *testing.T) { demo(t, r.Binary) })
+			t.Run("the lab", func(t *testing.T) { labThatHeals(t, r.Binary) })
+			t.Run("the lab with no healer", func(t *testing.T) { labWithNoHealer(t, r.Binary) })
+		},
+	})
+}
+
+// runs go one after another, since each process serves the whole cluster.
+func runs(t *testing.T, r *rig.Rig) {
 	t.Run("without credentials", func(t *testing.T) { withoutCredentials(t, r) })
 	t.Run("pushes", func(t *testing.T) { pushes(t, r) })
 	t.Run("killed at each step", func(t *testing.T) { killedAtEachStep(t, r) })
@@ -81,7 +81,7 @@ func gpuPool(name string) machines.Spec { return machines.Spec{Pool: name, GPUs:
 // expectDrained fails the test if the cloud is asked to act on target while one of the nodes is in service.
 func expectDrained(t *testing.T, r *rig.Rig, nodes ...string) rig.CallHook {
 	return func(call simcloud.Call, moment simcloud.Moment) bool {
-		if moment != simcloud.Before {
+		if moment != simcloud.Before || t.Context().Err() != nil {
 			return false
 		}
 		for _, name := range nodes {

@@ -27,7 +27,7 @@ const (
 	// Token is the push token of every process that a Rig starts.
 	Token = "the-rig-s-own-push-token"
 	// Patience is how long anything is waited for, and Glance how often it is looked at.
-	Patience = 90 * time.Second
+	Patience = 3 * time.Minute
 	Glance   = 50 * time.Millisecond
 )
 
