@@ -36,7 +36,7 @@ func TestNotifyTest(t *testing.T) {
 	assert.EqualValues(t, 3, posts.Load())
 
 	file := filepath.Join(t.TempDir(), "alerts.yaml")
-	require.NoError(t, os.WriteFile(file, []byte("recievers: []\ntimezone: UTC\n"), 0o600))
-	assert.Equal(t, outcome{code: 2, stderr: file + `:1: recievers: unknown field; did you mean "receivers"?` + "\n" +
+	require.NoError(t, os.WriteFile(file, []byte("receivrs: []\ntimezone: UTC\n"), 0o600))
+	assert.Equal(t, outcome{code: 2, stderr: file + `:1: receivrs: unknown field; did you mean "receivers"?` + "\n" +
 		file + `:2: timezone: unknown field; did you mean "timeZone"?` + "\n"}, run("--notify-config", file))
 }
