@@ -253,7 +253,7 @@ func (b bed) ramPolicies(t *testing.T) {
 }
 
 func (b bed) sigterm(t *testing.T) {
-	node := b.pool(t, "sigterm", cloud.ECS, "", "faults: [gpu]")
+	node := b.pool(t, "sigterm", cloud.Lingjun, "", "faults: [gpu]")
 	calling, answer := make(chan struct{}), make(chan struct{})
 	b.OnCall(b.Fleet.ID(node), func(_ simcloud.Call, moment simcloud.Moment) bool {
 		if moment == simcloud.Before {
@@ -281,8 +281,10 @@ func (b bed) sigterm(t *testing.T) {
 	for _, replica := range replicas {
 		assert.Zero(t, replica.ExitCode(t))
 	}
-	// No repair function runs now, so only the pass that was in hand can have written this.
-	b.Await(t, node, "record the cloud's answer", func(s api.RepairPlanStatus) bool { return s.Plan.Sent() })
+	// Any function can see that the node has rebooted, but only the pass that was in hand got the task's id.
+	record, err := b.Client.Plan(t.Context(), node)
+	require.NoError(t, err)
+	assert.NotEmpty(t, record.Status.Plan.LastCall().Ref)
 
 	// And with nobody to take them, its events are dead letters.
 	require.True(t, b.Broker.Dispatch(t.Context(), events.New(events.StepRepair, "test", "1", node, time.Now())))
