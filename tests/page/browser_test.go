@@ -145,7 +145,7 @@ func (b *browser) await(t *testing.T, selector, pattern string) {
 
 func (b *browser) open(t *testing.T, url string) {
 	t.Helper()
-	b.resize(t, 1360, 900)
+	b.resize(t, 1360, 965)
 	b.call(t, "Page.navigate", object{"url": url}, nil)
 	b.complaints = nil
 }

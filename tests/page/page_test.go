@@ -87,7 +87,7 @@ func (b *browser) smallFleet(t *testing.T) {
 func (b *browser) hostileText(t *testing.T) {
 	const hostile = "<img src=x onerror=alert(1)></p><script>alert(2)</script> `nodemend cancel --all` [a](http://a.test)"
 	s := newScene(t, "1", "5")
-	s.Fleet.Add(machines.Spec{Name: "constructor", GPUs: 8})
+	s.Fleet.Add(machines.Spec{Name: "constructor", GPUs: 8}, machines.Spec{Name: "ap-southeast-1.192.168.100.200"})
 	s.pass(time.Minute)
 	s.Fleet.Break("constructor", "NvidiaXID109Error", machines.Saying("\x1b[2J\u202e"+hostile))
 	s.pass(time.Minute)
@@ -95,6 +95,7 @@ func (b *browser) hostileText(t *testing.T) {
 	b.await(t, "#node", "Evidence")
 	b.await(t, "#plans", "constructor.*no plan")
 	assert.Contains(t, b.text(t, "#node"), ": "+hostile)
+	assert.Equal(t, "false", b.eval(t, "[...document.querySelectorAll('.cell span')].some(e => e.scrollWidth > e.clientWidth)"), "a name is cut")
 	assert.Equal(t, "0", b.count(t, `main img, aside img, body script, a:not([href^="#"]), [data-copy*="--all"]`))
 	assert.Empty(t, b.complaints)
 

@@ -38,7 +38,9 @@ export function drawMap(matches) {
       if (!matches(name, area.pool, hyperNode, brief?.fault, brief?.reason)) element.classList.add('faded');
       return element;
     };
-    return h('div.area', heading(area), h('div.cells', area.groups.map(({hyperNode, nodes}) => {
+    // Names often differ only at their ends, so a cell must fit the longest.
+    const letters = named && Math.max(...area.groups.flatMap((group) => group.nodes.map((name) => name.length)));
+    return h('div.area', {style: letters && `--letters: ${letters}`}, heading(area), h('div.cells', area.groups.map(({hyperNode, nodes}) => {
       const cells = nodes.map((name) => cell(name, hyperNode));
       return hyperNode ? h('div.hypernode', {title: 'hypernode ' + hyperNode}, named && h('span.dim', 'hypernode ' + hyperNode), cells) : cells;
     })));
