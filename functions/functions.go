@@ -27,7 +27,7 @@ type Options struct {
 }
 
 // Needs says what a function can't work without.
-type Needs struct{ Redis, Cloud bool }
+type Needs struct{ Redis, Cloud, Services bool }
 
 type function struct {
 	build func(step.Env, Options) events.Handler
@@ -39,7 +39,7 @@ var table = map[string]function{
 	"plan":      {plain(plan.New), Needs{Redis: true}},
 	"cordon":    {plain(cordon.New), Needs{}},
 	"drain":     {plain(drain.New), Needs{}},
-	"repair":    {plain(repair.New), Needs{Cloud: true}},
+	"repair":    {plain(repair.New), Needs{Cloud: true, Services: true}},
 	"verify":    {plain(verify.New), Needs{}},
 	"diagnose":  {plain(diagnose.New), Needs{Cloud: true}},
 	"notify":    {func(env step.Env, o Options) events.Handler { return notify.New(env, o.Notify) }, Needs{Redis: true}},

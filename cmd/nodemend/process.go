@@ -16,6 +16,7 @@ import (
 	"github.com/nodemend/nodemend/functions"
 	"github.com/nodemend/nodemend/functions/notify"
 	"github.com/nodemend/nodemend/functions/watch"
+	"github.com/nodemend/nodemend/shared/external"
 	"github.com/nodemend/nodemend/shared/metrics"
 	"github.com/nodemend/nodemend/shared/redisconn"
 	"github.com/nodemend/nodemend/shared/step"
@@ -42,6 +43,8 @@ type processFlags struct {
 	listen, logLevel string
 	dryRun           bool
 	redis, pushToken secret
+	services         []string
+	serviceToken     secret
 	cloud            cloudFlags
 	receivers        []string
 	receiversFile    string
@@ -61,6 +64,8 @@ func (f *processFlags) addFunctions(flags *pflag.FlagSet) {
 	f.cloud.addTo(flags)
 	f.pushToken.addTo(flags, "push-token", "`token` that pushed events must carry; without one they are refused")
 	flags.StringArrayVar(&f.receivers, "notify", nil, "a receiver, as `KIND=URL`: webhook, dingtalk, feishu, wecom, slack or alertmanager (repeatable)")
+	flags.StringArrayVar(&f.services, "repair-service", nil, "a service that the action external may ask, as `NAME=URL` (repeatable)")
+	f.serviceToken.addTo(flags, "repair-service-token", "`token` that requests to those services carry")
 	flags.StringVar(&f.receiversFile, "notify-config", "", "`path` of a file of receivers")
 }
 
@@ -143,6 +148,15 @@ func (f *processFlags) configure(cmd *cobra.Command, a *app, has parts, p *funct
 			return "", err
 		}
 		p.Options.Notify.OnDelivery = p.Tally.Delivery
+	}
+	if has.Services {
+		token, err := f.serviceToken.read()
+		if err != nil {
+			return "", err
+		}
+		if p.Env.Services, err = external.Parse(f.services, token); err != nil {
+			return "", usagef("%v", err)
+		}
 	}
 	if has.Cloud {
 		p.Env.Cloud, credentials, err = f.cloud.open(cmd, a, p.Tally.CloudCall)

@@ -23,7 +23,7 @@ isolates and drains faulty nodes whose rule leaves the repair to a person.`,
 		Example: "  nodemend run --dry-run\n  nodemend run --push-token-file token --notify webhook=https://example.com/hook",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			everything := parts{Needs: functions.Needs{Redis: true, Cloud: true}, watch: true, ingest: true, notify: true, embedsRedis: true}
+			everything := parts{Needs: functions.Needs{Redis: true, Cloud: true, Services: true}, watch: true, ingest: true, notify: true, embedsRedis: true}
 			return flags.start(cmd, a, everything, func(ctx context.Context, p functions.Process) error { return p.Run(ctx) })
 		},
 	}

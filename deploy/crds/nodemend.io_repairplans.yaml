@@ -75,6 +75,8 @@ spec:
                       - accept
                       - approve
                       - command
+                      - job
+                      - external
                       - manual
                       - alert
                       type: string
@@ -127,6 +129,27 @@ spec:
           status:
             description: RepairPlanStatus is what nodemend knows of the node.
             properties:
+              admissions:
+                items:
+                  description: Admission is the start of a repair, as a pool's budget
+                    counts it.
+                  properties:
+                    at:
+                      format: date-time
+                      type: string
+                    pool:
+                      description: Pool is policy/pool.
+                      type: string
+                    repair:
+                      description: Repair names what was admitted. The nodes of a
+                        hypernode share the name.
+                      type: string
+                  required:
+                  - at
+                  - pool
+                  - repair
+                  type: object
+                type: array
               answers:
                 description: Answers acknowledge the requests in the spec.
                 items:
@@ -165,6 +188,8 @@ spec:
                       - accept
                       - approve
                       - command
+                      - job
+                      - external
                       - manual
                       - alert
                       type: string
@@ -297,8 +322,13 @@ spec:
                       description: Reason and Message are the source's own words.
                       type: string
                     retried:
-                      description: Retried is true if a person asked for another attempt.
+                      description: Retried is true if a person or an escalation asked
+                        for another attempt.
                       type: boolean
+                    rung:
+                      description: Rung is the place of the action that this occurrence
+                        gets among its rule's actions, from 0.
+                      type: integer
                     since:
                       description: Since is the time of the first bad reading.
                       format: date-time
@@ -333,6 +363,8 @@ spec:
                       - accept
                       - approve
                       - command
+                      - job
+                      - external
                       - manual
                       - alert
                       type: string
@@ -405,6 +437,10 @@ spec:
                       description: RepairSent is true if the cloud took a call for
                         this plan.
                       type: boolean
+                    rung:
+                      description: Rung is the action's place among the rule's actions,
+                        from 0.
+                      type: integer
                     waits:
                       items:
                         description: Wait is a time in which a plan stood still.
@@ -501,6 +537,8 @@ spec:
                           - accept
                           - approve
                           - command
+                          - job
+                          - external
                           - manual
                           - alert
                           type: string
@@ -518,7 +556,8 @@ spec:
                           description: Output is the end of what a command printed.
                           type: string
                         ref:
-                          description: Ref is the cloud's id for the task or the command.
+                          description: Ref is the id of the task, the command, the
+                            Job or the request.
                           type: string
                       required:
                       - action
@@ -540,6 +579,9 @@ spec:
                   drain:
                     description: DrainProgress is the state of a drain.
                     properties:
+                      askedAt:
+                        format: date-time
+                        type: string
                       blockers:
                         items:
                           description: Blocker is a pod that holds up a drain.
@@ -577,6 +619,8 @@ spec:
                           - through
                           type: object
                         type: array
+                      prepared:
+                        type: boolean
                       remaining:
                         description: Remaining counts the pods that have yet to leave,
                           and Blockers names the first few.
@@ -586,10 +630,21 @@ spec:
                           up to CountedAt.
                         type: string
                       startedAt:
+                        description: StartedAt is the first attempt to evict.
                         format: date-time
                         type: string
                       timedOut:
                         type: boolean
+                      until:
+                        description: Until is the end of the wait for either, and
+                          Prepared is true once both are over.
+                        format: date-time
+                        type: string
+                      waitingSince:
+                        description: WaitingSince is when pods were first let finish,
+                          and AskedAt when they were asked to save their work.
+                        format: date-time
+                        type: string
                     type: object
                   endedAt:
                     format: date-time
@@ -635,6 +690,11 @@ spec:
                       reason:
                         type: string
                     type: object
+                  hurried:
+                    description: Hurried is true once the cloud's date is too near
+                      to wait for a better moment, and LateTold once people know that
+                      it may be missed.
+                    type: boolean
                   hyperNode:
                     description: HyperNode is a group of Lingjun machines that is
                       repaired whole.
@@ -658,6 +718,8 @@ spec:
                     type: object
                   id:
                     type: string
+                  lateTold:
+                    type: boolean
                   localDisks:
                     description: LocalDisks is true if the machine may have local
                       disks.
@@ -722,6 +784,8 @@ spec:
                         - accept
                         - approve
                         - command
+                        - job
+                        - external
                         - manual
                         - alert
                         type: string
@@ -825,6 +889,28 @@ spec:
                         description: ErasesDisks is true if the repair can erase local
                           disks.
                         type: boolean
+                      ignoreDoNotDisrupt:
+                        type: boolean
+                      job:
+                        description: Job, Service, KeepsBoot and RepairTimeout are
+                          set for the actions job and external.
+                        pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?/[a-z0-9]([-.a-z0-9]{0,50}[a-z0-9])?$
+                        type: string
+                      keepsBoot:
+                        type: boolean
+                      next:
+                        description: Action is a way to repair a node.
+                        enum:
+                        - reboot
+                        - redeploy
+                        - accept
+                        - approve
+                        - command
+                        - job
+                        - external
+                        - manual
+                        - alert
+                        type: string
                       onDrainTimeout:
                         description: TimeoutChoice says what follows a drain that
                           takes too long.
@@ -832,6 +918,10 @@ spec:
                         - Continue
                         - Hold
                         - Release
+                        type: string
+                      proofJob:
+                        description: ProofJob must pass before the node is returned.
+                        pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?/[a-z0-9]([-.a-z0-9]{0,50}[a-z0-9])?$
                         type: string
                       rank:
                         description: 'Rank orders plans: the higher goes first, and
@@ -882,10 +972,39 @@ spec:
                             skip or approval'
                           rule: '!(has(self.skip) && self.skip && has(self.approval)
                             && self.approval)'
+                      repairTimeout:
+                        type: string
                       rule:
                         description: Rule is the rule's position in the policy, from
                           1; 0 for the defaults.
                         type: integer
+                      rung:
+                        description: Rung is the action's place among the rule's actions,
+                          from 0, and Next is the one after it.
+                        type: integer
+                      scheduled:
+                        description: ScheduledRule chooses the moment for an event
+                          that the cloud has given a date.
+                        properties:
+                          lead:
+                            description: Lead keeps a busy node at work until this
+                              long before that date.
+                            maxLength: 32
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration such as 90s, 10m or 1h30m
+                              rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                          takes:
+                            description: 'Takes is how long the repair is expected
+                              to take after the drain. Default: 30m.'
+                            maxLength: 32
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration such as 90s, 10m or 1h30m
+                              rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                        type: object
+                      service:
+                        type: string
                       settle:
                         type: string
                       stableFor:
@@ -933,8 +1052,84 @@ spec:
                             skip or approval'
                           rule: '!(has(self.skip) && self.skip && has(self.approval)
                             && self.approval)'
+                      urgent:
+                        type: boolean
                       verifyTimeout:
                         type: string
+                      waitFor:
+                        description: WaitFor chooses pods that may finish before a
+                          drain begins. Given both, a pod must match both.
+                        properties:
+                          namespaces:
+                            items:
+                              maxLength: 63
+                              type: string
+                            maxItems: 32
+                            minItems: 1
+                            type: array
+                          selector:
+                            description: |-
+                              A label selector is a label query over a set of resources. The result of matchLabels and
+                              matchExpressions are ANDed. An empty label selector matches all objects. A null
+                              label selector matches no objects.
+                            properties:
+                              matchExpressions:
+                                description: matchExpressions is a list of label selector
+                                  requirements. The requirements are ANDed.
+                                items:
+                                  description: |-
+                                    A label selector requirement is a selector that contains values, a key, and an operator that
+                                    relates the key and values.
+                                  properties:
+                                    key:
+                                      description: key is the label key that the selector
+                                        applies to.
+                                      type: string
+                                    operator:
+                                      description: |-
+                                        operator represents a key's relationship to a set of values.
+                                        Valid operators are In, NotIn, Exists and DoesNotExist.
+                                      type: string
+                                    values:
+                                      description: |-
+                                        values is an array of string values. If the operator is In or NotIn,
+                                        the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                        the values array must be empty. This array is replaced during a strategic
+                                        merge patch.
+                                      items:
+                                        type: string
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  required:
+                                  - key
+                                  - operator
+                                  type: object
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              matchLabels:
+                                additionalProperties:
+                                  type: string
+                                description: |-
+                                  matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                  map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                  operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                type: object
+                            type: object
+                            x-kubernetes-map-type: atomic
+                          timeout:
+                            description: Timeout is the longest wait.
+                            maxLength: 32
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration such as 90s, 10m or 1h30m
+                              rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                        required:
+                        - timeout
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'say which pods to wait for: set namespaces or
+                            selector'
+                          rule: has(self.namespaces) || has(self.selector)
                       warnEvery:
                         type: string
                     required:
@@ -982,6 +1177,24 @@ spec:
                         description: Probes counts healthy readings in a row, the
                           last at ProbedAt.
                         type: integer
+                      proof:
+                        description: Proof is one run of the Job that a node must
+                          pass.
+                        properties:
+                          bootID:
+                            description: BootID is the boot for which the result holds.
+                            type: string
+                          job:
+                            description: Job is namespace/name.
+                            type: string
+                          phase:
+                            description: Phase is Pending until the Job is created,
+                              then Running, Succeeded or Failed.
+                            type: string
+                        required:
+                        - job
+                        - phase
+                        type: object
                       since:
                         description: Since starts the timeout.
                         format: date-time
@@ -1015,6 +1228,26 @@ spec:
                       - reason
                       type: object
                     type: array
+                  work:
+                    description: Work is nil until the plan has looked at the node's
+                      pods.
+                    properties:
+                      busy:
+                        description: Busy is true if a drain would evict a pod.
+                        type: boolean
+                      gangs:
+                        description: Gangs name the first few jobs of which one pod's
+                          loss stops all.
+                        items:
+                          type: string
+                        type: array
+                      protected:
+                        description: Protected names the first few pods that must
+                          not be disrupted.
+                        items:
+                          type: string
+                        type: array
+                    type: object
                 required:
                 - createdAt
                 - fault
@@ -1026,6 +1259,13 @@ spec:
                 description: Reason is one CamelCase word for what happened or what
                   a plan waits for.
                 type: string
+              reboots:
+                description: 'Reboots and Admissions are what the budgets count: this
+                  machine''s of the last day, and of the last hour.'
+                items:
+                  format: date-time
+                  type: string
+                type: array
               since:
                 description: Since is when the reason last changed.
                 format: date-time

@@ -68,6 +68,23 @@ spec:
           spec:
             description: RepairPolicySpec is what an administrator asks for.
             properties:
+              budgets:
+                description: Budgets bound repairs over time, whatever their faults
+                  are called.
+                properties:
+                  rebootsPerDay:
+                    description: RebootsPerDay is how often one machine may be rebooted
+                      in any 24 hours.
+                    maximum: 24
+                    minimum: 1
+                    type: integer
+                  repairsPerHour:
+                    description: RepairsPerHour is how many repairs may start in one
+                      pool in any hour. A hypernode's counts as one.
+                    maximum: 10000
+                    minimum: 1
+                    type: integer
+                type: object
               diagnose:
                 description: Diagnose starts ECS's deep diagnosis of the GPU for the
                   faults that call for one.
@@ -94,6 +111,8 @@ spec:
                       - accept
                       - approve
                       - command
+                      - job
+                      - external
                       - manual
                       - alert
                       type: string
@@ -148,7 +167,8 @@ spec:
                   type: object
                   x-kubernetes-validations:
                   - message: a fault of your own can have the action reboot, command,
-                      manual or alert; the others need a cloud event
+                      manual or alert; a rule can choose job or external, and the
+                      others need a cloud event
                     rule: self.action in ['reboot', 'command', 'manual', 'alert']
                   - message: set command when action is command, and only then
                     rule: (self.action == 'command') == has(self.command)
@@ -182,6 +202,14 @@ spec:
                 description: HyperNodeMayExceed lets a hypernode that is larger than
                   maxParallel be repaired, alone.
                 type: boolean
+              maxCheckpoint:
+                description: 'MaxCheckpoint caps the time that a pod may ask for to
+                  save its work. Default: 10m.'
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration such as 90s, 10m or 1h30m
+                  rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
               maxParallel:
                 anyOf:
                 - type: integer
@@ -359,6 +387,10 @@ spec:
                               would be its own answer
                             rule: '(has(self.inquiring) ? self.inquiring : ''inquiring'')
                               != (has(self.approved) ? self.approved : ''approved'')'
+                        ignoreDoNotDisrupt:
+                          description: IgnoreDoNotDisrupt evicts pods that have the
+                            annotation nodemend.io/do-not-disrupt.
+                          type: boolean
                         onTimeout:
                           description: 'OnTimeout is Continue, Hold or Release. Default:
                             Continue.'
@@ -378,6 +410,80 @@ spec:
                           x-kubernetes-validations:
                           - message: must be a duration such as 90s, 10m or 1h30m
                             rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                        waitFor:
+                          description: WaitFor lets some pods finish before any is
+                            evicted.
+                          properties:
+                            namespaces:
+                              items:
+                                maxLength: 63
+                                type: string
+                              maxItems: 32
+                              minItems: 1
+                              type: array
+                            selector:
+                              description: |-
+                                A label selector is a label query over a set of resources. The result of matchLabels and
+                                matchExpressions are ANDed. An empty label selector matches all objects. A null
+                                label selector matches no objects.
+                              properties:
+                                matchExpressions:
+                                  description: matchExpressions is a list of label
+                                    selector requirements. The requirements are ANDed.
+                                  items:
+                                    description: |-
+                                      A label selector requirement is a selector that contains values, a key, and an operator that
+                                      relates the key and values.
+                                    properties:
+                                      key:
+                                        description: key is the label key that the
+                                          selector applies to.
+                                        type: string
+                                      operator:
+                                        description: |-
+                                          operator represents a key's relationship to a set of values.
+                                          Valid operators are In, NotIn, Exists and DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: |-
+                                          values is an array of string values. If the operator is In or NotIn,
+                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                          the values array must be empty. This array is replaced during a strategic
+                                          merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  description: |-
+                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                    map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                    operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                  type: object
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            timeout:
+                              description: Timeout is the longest wait.
+                              maxLength: 32
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be a duration such as 90s, 10m or 1h30m
+                                rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                          required:
+                          - timeout
+                          type: object
+                          x-kubernetes-validations:
+                          - message: 'say which pods to wait for: set namespaces or
+                              selector'
+                            rule: has(self.namespaces) || has(self.selector)
                       type: object
                       x-kubernetes-validations:
                       - message: 'a skipped step can''t wait for approval: remove
@@ -413,9 +519,30 @@ spec:
                           - accept
                           - approve
                           - command
+                          - job
+                          - external
                           - manual
                           - alert
                           type: string
+                        actions:
+                          description: 'Actions are tried in order: a fault that survives
+                            one, or returns after it, gets the next.'
+                          items:
+                            description: Action is a way to repair a node.
+                            enum:
+                            - reboot
+                            - redeploy
+                            - accept
+                            - approve
+                            - command
+                            - job
+                            - external
+                            - manual
+                            - alert
+                            type: string
+                          maxItems: 8
+                          minItems: 1
+                          type: array
                         allowDataLoss:
                           description: AllowDataLoss lets a repair erase local disks
                             without approval.
@@ -459,14 +586,28 @@ spec:
                             for the action command.
                           maxLength: 4096
                           type: string
+                        job:
+                          description: Job is what the action job runs.
+                          pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?/[a-z0-9]([-.a-z0-9]{0,50}[a-z0-9])?$
+                          type: string
+                        keepsBoot:
+                          description: KeepsBoot says that the Job or the service
+                            repairs without a reboot.
+                          type: boolean
                         rebootAfter:
-                          description: 'RebootAfter is how long a command gets to
-                            heal the node before that reboot. Default: 2m.'
+                          description: 'RebootAfter is how long a repair gets to heal
+                            the node before that reboot, or the next of the actions.
+                            Default: 2m.'
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
                           - message: must be a duration such as 90s, 10m or 1h30m
                             rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                        service:
+                          description: Service is the name, as given to --repair-service,
+                            that the action external asks.
+                          pattern: ^[a-z0-9][-a-z0-9]{0,62}$
+                          type: string
                         settle:
                           description: 'Settle is how long a call with no answer gets
                             to show its effect. Default: 10m.'
@@ -478,15 +619,53 @@ spec:
                         skip:
                           description: Skip turns the step off.
                           type: boolean
+                        timeout:
+                          description: 'Timeout is how long the Job or the service
+                            may take. Default: 1h for a Job, 24h for a service.'
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration such as 90s, 10m or 1h30m
+                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
                       type: object
                       x-kubernetes-validations:
                       - message: settle must be longer than zero, or a call could
                           be sent twice
                         rule: '!has(self.settle) || !self.settle.matches(''^[0.msh]*$'')'
+                      - message: set action or actions, not both
+                        rule: '!(has(self.action) && has(self.actions))'
+                      - message: set job when an action is job, and only then
+                        rule: has(self.job) == (has(self.action) && self.action ==
+                          'job' || has(self.actions) && 'job' in self.actions)
+                      - message: set service when an action is external, and only
+                          then
+                        rule: has(self.service) == (has(self.action) && self.action
+                          == 'external' || has(self.actions) && 'external' in self.actions)
                       - message: 'a skipped step can''t wait for approval: remove
                           skip or approval'
                         rule: '!(has(self.skip) && self.skip && has(self.approval)
                           && self.approval)'
+                    scheduled:
+                      description: ScheduledRule chooses the moment for an event that
+                        the cloud has given a date.
+                      properties:
+                        lead:
+                          description: Lead keeps a busy node at work until this long
+                            before that date.
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration such as 90s, 10m or 1h30m
+                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                        takes:
+                          description: 'Takes is how long the repair is expected to
+                            take after the drain. Default: 30m.'
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration such as 90s, 10m or 1h30m
+                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                      type: object
                     uncordon:
                       description: StepRule holds what cordon, drain, repair and uncordon
                         have in common.
@@ -530,9 +709,18 @@ spec:
                           skip or approval'
                         rule: '!(has(self.skip) && self.skip && has(self.approval)
                           && self.approval)'
+                    urgent:
+                      description: Urgent lets the repair start outside the policy's
+                        windows.
+                      type: boolean
                     verify:
                       description: VerifyRule sets when a node counts as recovered.
                       properties:
+                        job:
+                          description: Job must pass on the cordoned node before it
+                            is returned.
+                          pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?/[a-z0-9]([-.a-z0-9]{0,50}[a-z0-9])?$
+                          type: string
                         stableFor:
                           description: 'StableFor is how long the node must stay healthy.
                             Default: 1m.'
@@ -569,6 +757,47 @@ spec:
                 maxItems: 32
                 minItems: 1
                 type: array
+              windows:
+                description: 'Windows are the times at which repairs may start, unless
+                  their rule is urgent. Default: any time.'
+                items:
+                  description: Window is a time of the week in which repairs may start.
+                  properties:
+                    days:
+                      description: 'Days are the days on which the window opens. Default:
+                        every day.'
+                      items:
+                        description: Weekday is a day of the week.
+                        enum:
+                        - Mon
+                        - Tue
+                        - Wed
+                        - Thu
+                        - Fri
+                        - Sat
+                        - Sun
+                        type: string
+                      maxItems: 7
+                      type: array
+                    end:
+                      description: End is on the next day if it isn't after Start.
+                      pattern: ^([01][0-9]|2[0-3]):[0-5][0-9]$
+                      type: string
+                    start:
+                      description: TimeOfDay is a time such as "02:00".
+                      pattern: ^([01][0-9]|2[0-3]):[0-5][0-9]$
+                      type: string
+                    timeZone:
+                      description: 'TimeZone is an IANA name such as Asia/Shanghai.
+                        Default: UTC.'
+                      maxLength: 64
+                      type: string
+                  required:
+                  - end
+                  - start
+                  type: object
+                maxItems: 16
+                type: array
             required:
             - mode
             - rules
@@ -596,9 +825,25 @@ spec:
                       description: BlockedNode is first in the queue while every slot
                         waits on a person.
                       type: string
+                    budgetSpentUntil:
+                      description: BudgetSpentUntil is set while the pool has started
+                        as many repairs as an hour allows.
+                      format: date-time
+                      type: string
                     calmSince:
                       description: CalmSince is when the pool came back within an
                         open fuse.
+                      format: date-time
+                      type: string
+                    commonCause:
+                      description: CommonCause is what the faulty nodes share and
+                        the healthy ones don't, while the fuse is open.
+                      items:
+                        type: string
+                      type: array
+                    dueThrough:
+                      description: DueThrough is the latest of the cloud's dates whose
+                        repairs must start now, to end in time.
                       format: date-time
                       type: string
                     faulty:
@@ -615,6 +860,12 @@ spec:
                       type: string
                     fuseLimit:
                       type: integer
+                    lateNodes:
+                      description: LateNodes names the first few whose repairs can't
+                        end in time.
+                      items:
+                        type: string
+                      type: array
                     name:
                       description: Name is the value of the pool label; empty for
                         the nodes without it.

@@ -11,6 +11,7 @@ resources:
   - roles.yaml
   - people.yaml
   - admission.yaml
+  - checkpoints.yaml
   - redis.yaml
   - functions.yaml
   - watch.yaml

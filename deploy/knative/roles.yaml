@@ -52,6 +52,8 @@ metadata:
   name: nodemend-evict
 rules:
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+  # To ask a pod to save its work. checkpoints.yaml allows no other change.
+  - {apiGroups: [""], resources: [pods], verbs: [patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

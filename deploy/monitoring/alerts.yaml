@@ -47,7 +47,7 @@ groups:
       - alert: NodemendPlanStuck
         expr: >-
           max by (node, fault, reason) (nodemend_plan_reason_seconds{phase=~"Pending|Running", needs_person="false",
-          reason!~"Held|Paused|BelowThreshold|QuietPeriod|CloudAtWork|FuseOpen|ParallelLimitReached"}) > 3600
+          reason!~"Held|Paused|BelowThreshold|QuietPeriod|CloudAtWork|FuseOpen|ParallelLimitReached|OutsideWindow|AwaitingMoment|RepairBudgetSpent|WaitingForPods|ExternalRepair"}) > 3600
         labels: {severity: warning}
         annotations:
           summary: The plan for {{ $labels.node }} has stood at {{ $labels.reason }} for over an hour.

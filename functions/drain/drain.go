@@ -31,6 +31,14 @@ func drain(ctx context.Context, p *step.Pass) error {
 		p.Drained(left)
 		return nil
 	}
+	if p.Spares(left) {
+		return nil
+	}
+	if !progress.Prepared {
+		if waits, err := prepare(ctx, p, left); waits {
+			return err
+		}
+	}
 	if len(left.Evict) > 0 {
 		if err := p.Commit(ctx); err != nil {
 			return err

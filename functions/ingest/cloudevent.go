@@ -32,13 +32,15 @@ func (in *ingester) cloudEvent(w http.ResponseWriter, r *http.Request) ([]string
 		rep.at = e.Time()
 		outcome, err := in.newDesk().file(r.Context(), rep)
 		return []string{outcome}, err
+	case e.Type() == string(events.RepairAnswered):
+		return in.answer(r.Context(), e.Data())
 	case strings.HasPrefix(e.Type(), events.ECSPrefix):
 		return in.forward(r.Context(), ecsPush(strings.TrimPrefix(e.Type(), events.ECSPrefix), e.Data()))
 	case strings.HasPrefix(e.Source(), cloudSource):
 		return in.forward(r.Context(), push{kind: events.TickPoll})
 	}
 	return nil, malformed("the event type %.100q is not accepted; %s", e.Type(),
-		didYouMean(e.Type(), []string{reported}, "send "+reported+", or one of EventBridge's ecs: types"))
+		didYouMean(e.Type(), []string{reported, string(events.RepairAnswered)}, "send "+reported+", or one of EventBridge's ecs: types"))
 }
 
 var reportFields = []string{"node", "type", "status", "reason", "message", "test"}

@@ -176,10 +176,10 @@ func unread(from cursor, record *api.RepairPlan, now time.Time) []Notice {
 			Topic: entry.Topic, Severity: severityOf(entry.Reason), Reason: entry.Reason,
 			Message: text.Clean(entry.Message, maxMessageBytes), Node: record.Name, Pool: entry.Pool,
 			Fault: entry.Fault, Plan: entry.Plan, Step: entry.Step, Seq: entry.Seq,
-			// A blocked pool is no state of this node, so nothing would say when it ends.
-			NeedsPerson: entry.Reason == api.PoolBlocked,
+			// A blocked pool or a date at risk is no state of this node, so nothing would say when it ends.
+			NeedsPerson: entry.Reason == api.PoolBlocked || entry.Reason == api.DeadlineAtRisk,
 		})
-		if entry.Reason == api.PoolBlocked {
+		if notices[len(notices)-1].NeedsPerson {
 			notices[len(notices)-1].Commands = advice.Commands(record)
 		}
 	}

@@ -87,6 +87,7 @@ var chinese = words{
 		advice.OverrideFuse: "在熔断状态下放行修复一小时",
 		advice.Why:          "查看故障依据和节点正在等待什么",
 		advice.Status:       "查看节点池，以及占用修复名额的节点",
+		advice.Now:          "不再等待维护窗口或更合适的时机，立即开始",
 		advice.Doctor:       "检查 nodemend 对集群、Redis 和云的访问",
 	},
 	steps: map[api.Step]string{
@@ -146,6 +147,15 @@ var titles = map[api.Reason]struct{ en, zh string }{
 	api.DrainReleased:         {"drain gave up its slot", "排水超时，已让出名额"},
 	api.RepairRefused:         {"the cloud refused the repair", "云平台拒绝了修复请求"},
 	api.RepairSettling:        {"waiting for the repair to show", "等待修复生效"},
+	api.OutsideWindow:         {"waiting for a maintenance window", "等待维护窗口"},
+	api.AwaitingMoment:        {"waiting for a better moment", "等待合适的修复时机"},
+	api.RepairBudgetSpent:     {"the pool's hourly budget is spent", "节点池每小时修复额度已用完"},
+	api.WaitingForPods:        {"letting pods finish", "等待 Pod 运行结束"},
+	api.Checkpointing:         {"pods are saving their work", "等待 Pod 保存检查点"},
+	api.ExternalRepair:        {"waiting for the repair service", "等待外部修复服务答复"},
+	api.HealthCheckRunning:    {"health check under way", "正在运行健康检查"},
+	api.DoNotDisrupt:          {"a pod must not be disrupted", "有 Pod 不允许被中断"},
+	api.RebootBudgetSpent:     {"the machine's daily reboots are spent", "该机器每日重启额度已用完"},
 	api.Held:                  {"held by a person", "已由人工接管"},
 
 	api.ApprovalRequired:    {"approval required", "需要审批"},
@@ -172,6 +182,8 @@ var titles = map[api.Reason]struct{ en, zh string }{
 	api.PoolBlocked:              {"every slot of its pool waits on a person", "节点池的修复名额全部在等待人工处理"},
 	api.NodeRecovered:            {"recovered", "节点已恢复"},
 	api.NodeNotRecovery:          {"not recovered yet", "节点尚未恢复"},
+	api.RepairEscalated:          {"trying the next action", "升级为下一种修复方式"},
+	api.DeadlineAtRisk:           {"may miss the cloud's date", "可能赶不上云平台的计划执行时间"},
 	api.RequestAnswered:          {"request answered", "请求已处理"},
 
 	AlertsMissed:     {"some alerts were missed", "部分告警未能发出"},

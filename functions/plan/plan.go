@@ -13,7 +13,28 @@ import (
 )
 
 // New returns the function.
-func New(env step.Env) events.Handler { return env.Handler(step.When(api.StepQueue, admit)) }
+func New(env step.Env) events.Handler { return env.Handler(queue) }
+
+// queue looks at the node's pods before it asks for a slot, since they can put the plan off.
+func queue(ctx context.Context, p *step.Pass) error {
+	if !p.Cleared(api.StepQueue) && !p.AwaitsSurvey() {
+		return nil
+	}
+	running, err := p.Env.Cluster.Pods(ctx, p.Name)
+	if err != nil {
+		return err
+	}
+	plan := p.Plan()
+	unseen := plan.Work == nil
+	p.Survey(running)
+	if p.Review(); p.Plan() != plan || !p.Cleared(api.StepQueue) {
+		return nil
+	}
+	if unseen && len(plan.Work.Gangs) > 0 {
+		return nil // The pool's count must learn of the gang before it says whose turn it is.
+	}
+	return admit(ctx, p)
+}
 
 var errUnbuilt = errors.New("its count of the pool is lost, and hasn't been rebuilt yet")
 
@@ -36,7 +57,7 @@ func admit(ctx context.Context, p *step.Pass) error {
 			return nil // The policy's status says so in a moment.
 		}
 	}
-	if pool.Slots >= pool.Size {
+	if pool.Slots >= pool.Size && p.Policy().Spec.Budgets.RepairsPerHour == 0 {
 		p.Confirm()
 		return nil
 	}
@@ -51,26 +72,38 @@ func confirm(ctx context.Context, p *step.Pass) error {
 	if err := p.Commit(ctx); err != nil {
 		return err
 	}
-	admitted, err := p.Env.Cluster.PlansInSlots(ctx, plan.PoolKey())
+	budgets := p.Policy().Spec.Budgets
+	records, err := rivals(ctx, p)
 	if err != nil {
 		return err
 	}
 	held := map[string]bool{}
-	for i := range admitted {
-		for _, seat := range decide.Seats(&admitted[i]) {
+	for i := range records {
+		if records[i].Status.SlotPool != plan.PoolKey() {
+			continue
+		}
+		for _, seat := range decide.Seats(&records[i]) {
 			held[seat] = true
 		}
 	}
 	if err := p.ReadPolicies(ctx); err != nil {
 		return err
 	}
-	if p.Review(); p.Plan() != plan || plan.Slot == nil || !p.Cleared(api.StepQueue) {
+	if p.Review(); p.Plan() != plan || plan.Slot == nil || !p.Cleared(api.StepQueue) || p.Policy().Spec.Budgets != budgets {
 		return nil
 	}
-	if slots := p.Policy().Counted(plan.Pool).Slots; !decide.Fits(held, decide.Seats(p.Record), slots, p.Policy().Spec.HyperNodeMayExceed) {
+	if slots := p.Policy().Counted(plan.Pool).Slots; !decide.Fits(held, decide.Seats(p.Record), slots, p.Policy().Spec.HyperNodeMayExceed) || !p.WithinRepairBudget(records) {
 		p.WaitForSlot(slots)
 		return nil
 	}
 	p.Confirm()
 	return nil
+}
+
+// rivals lists the plans in the pool's slots or, since a budget also counts plans that have ended, all records.
+func rivals(ctx context.Context, p *step.Pass) ([]api.RepairPlan, error) {
+	if p.Policy().Spec.Budgets.RepairsPerHour > 0 {
+		return p.Env.Cluster.Plans(ctx)
+	}
+	return p.Env.Cluster.PlansInSlots(ctx, p.Plan().PoolKey())
 }

@@ -22,7 +22,7 @@ var errTooLate = &cloud.Error{Message: "not sent, because the pass was held up f
 func call(ctx context.Context, p *step.Pass) error {
 	p.ReadClock()
 	planID, intent := p.Plan().ID, p.Intend()
-	p.Say(api.RepairSettling, "Calling the cloud.")
+	p.Say(api.RepairSettling, "Making the call.")
 	if err := p.Commit(ctx); err != nil {
 		return err
 	}
@@ -52,18 +52,33 @@ func send(ctx context.Context, p *step.Pass) (ref string, err error) {
 		return "", client.Approve(ctx, p.ApprovalTarget(), proposedWork(plan))
 	case api.ActionCommand:
 		return client.StartCommand(ctx, machine, cloud.Command{Script: plan.Procedure.Command, Token: "nodemend-" + plan.ID})
+	case api.ActionJob:
+		return "", startJob(ctx, p)
+	case api.ActionExternal:
+		return "", askService(ctx, p)
 	default:
 		return "", fmt.Errorf("the action %s: %w", plan.Action(), cloud.ErrUnsupported)
 	}
 }
 
 // settle judges a call that got no answer and has had its time. It takes positive evidence to send another.
-func settle(ctx context.Context, p *step.Pass) {
-	plan := p.Plan()
-	if plan.Action() == api.ActionCommand {
+func settle(ctx context.Context, p *step.Pass) error {
+	switch plan := p.Plan(); plan.Action() {
+	case api.ActionCommand:
 		p.Lost("the command's token lets it run only once")
-		return
+	case api.ActionJob:
+		return settleJob(ctx, p)
+	case api.ActionExternal:
+		p.Say(api.RepairUnconfirmed, fmt.Sprintf(
+			"The request %s to the service %s got no reply, and may have arrived. Look at that service. To ask again: nodemend retry %s", plan.ID, plan.Procedure.Service, p.Name))
+	default:
+		settleWithCloud(ctx, p)
 	}
+	return nil
+}
+
+func settleWithCloud(ctx context.Context, p *step.Pass) {
+	plan := p.Plan()
 	switch state := inspect(ctx, p); {
 	case state.underWay:
 		p.Accepted()
@@ -78,10 +93,13 @@ func settle(ctx context.Context, p *step.Pass) {
 	}
 }
 
-// follow reads how a command or a Lingjun reboot stands.
+// follow reads how a command, a Job or a Lingjun reboot stands.
 func follow(ctx context.Context, p *step.Pass) error {
 	awaited := p.Awaited()
 	switch {
+	case awaited.Action == api.ActionExternal: // Its answer comes through ingest.
+	case awaited.Action == api.ActionJob:
+		return followJob(ctx, p)
 	case !p.Env.HasCloud() || p.Now.Sub(awaited.At.Time) > p.Procedure().Settle.Duration:
 		p.Repaired() // The verification has the last word.
 	case awaited.Action == api.ActionCommand:

@@ -28,6 +28,8 @@ func obstacle(format string, args ...any) machineState {
 
 func inspect(ctx context.Context, p *step.Pass) machineState {
 	switch {
+	case decide.Delegates(p.Plan().Action()):
+		return inspectDelegate(ctx, p)
 	case !p.Env.HasCloud():
 		return obstacle("%v. Set them, or give the rule repair.action: manual", cloud.ErrNoCredentials)
 	case p.Machine().Kind == cloud.Lingjun:

@@ -17,7 +17,7 @@ func New(env step.Env) events.Handler {
 			preflight(ctx, p)
 		case !p.Cleared(api.StepRepair):
 		case p.Plan().Unsettled():
-			settle(ctx, p)
+			return settle(ctx, p)
 		case p.Awaited() != nil:
 			return follow(ctx, p)
 		case p.Status().Reason != api.ManualRepairNeeded:

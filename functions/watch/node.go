@@ -141,7 +141,7 @@ func (w *Watch) stepWanted(name string, t *tracked) (events.Type, string, pace) 
 		working, o.progress = turn || o.reason != api.ParallelLimitReached, o.progress+strconv.FormatBool(turn)
 	}
 	pace := stepPace
-	if o.Step == api.StepDrain || o.Step == api.StepRepair && o.reason == api.Repairing {
+	if o.Step == api.StepDrain || o.Step == api.StepRepair && o.reason == api.Repairing || o.reason == api.HealthCheckRunning {
 		pace = pollPace
 	}
 	switch {
@@ -149,6 +149,8 @@ func (w *Watch) stepWanted(name string, t *tracked) (events.Type, string, pace) 
 		return cmp.Or(kind, events.NodeChanged), o.versions, pace
 	case working:
 		return kind, o.progress, pace
+	case o.Surveys:
+		return events.NodeChanged, o.progress, pace
 	case t.overdue:
 		return events.NodeChanged, "resync " + w.resyncAt.String(), pace
 	}

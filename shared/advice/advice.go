@@ -29,6 +29,7 @@ const (
 	Why          Move = "why"
 	Status       Move = "status"
 	Doctor       Move = "doctor"
+	Now          Move = "repair"
 )
 
 // Command is something that a person can do about a node.
@@ -51,6 +52,7 @@ var effects = map[Move]string{
 	OverrideFuse: "let repairs start for an hour although the fuse is open",
 	Why:          "see the evidence and what the node waits for",
 	Status:       "see the pools, and which nodes hold their slots",
+	Now:          "start without waiting for a window or a better moment",
 	Doctor:       "check nodemend's access to the cluster, Redis and the cloud",
 }
 
@@ -92,6 +94,15 @@ var movesFor = map[api.Reason][]Move{
 	api.DrainReleased:         {Why, Hold, Cancel},
 	api.RepairRefused:         {Doctor, Hold, Cancel},
 	api.RepairSettling:        {Why},
+	api.OutsideWindow:         {Why, Now, Hold},
+	api.AwaitingMoment:        {Why, Now, Hold},
+	api.RepairBudgetSpent:     {Status, Hold},
+	api.WaitingForPods:        {Why, Hold, Cancel},
+	api.Checkpointing:         {Why},
+	api.ExternalRepair:        {Why, Hold},
+	api.HealthCheckRunning:    {Why},
+	api.DoNotDisrupt:          {Why, Hold, Cancel},
+	api.RebootBudgetSpent:     {Hold, Dismiss, Cancel},
 	api.Held:                  {Release},
 
 	// Whatever comes first gets pasted, so it must not return a broken node.
@@ -136,7 +147,7 @@ func moves(status *api.RepairPlanStatus) []Move {
 		return []Move{Why, Retry, Dismiss}
 	case status.OpenPlan() != nil && fault == nil && status.Reason == api.RepairPlanFailed:
 		// The fault has gone, but the node has not passed verification.
-		if status.Plan.Action() == api.ActionReboot && status.Plan.EventID == "" {
+		if status.Plan.Reboots() && status.Plan.EventID == "" {
 			return []Move{Retry, Release, Hold, Cancel}
 		}
 		return []Move{Release, Hold, Cancel}
@@ -174,6 +185,8 @@ func arguments(move Move, record *api.RepairPlan) (string, bool) {
 	switch move {
 	case Status, Doctor:
 		return string(move), true
+	case Now:
+		return "repair " + node + " --action reboot", status.OpenPlan() != nil && status.Plan.Reboots()
 	case Hold:
 		return "hold " + node + " --reason investigating", true
 	case Cancel:

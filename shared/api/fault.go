@@ -54,7 +54,9 @@ type Fault struct {
 	Crossings []metav1.MicroTime `json:"crossings,omitempty"`
 	// LeftToPerson keeps this occurrence from starting another plan.
 	LeftToPerson bool `json:"leftToPerson,omitempty"`
-	// Retried is true if a person asked for another attempt.
+	// Rung is the place of the action that this occurrence gets among its rule's actions, from 0.
+	Rung int `json:"rung,omitempty"`
+	// Retried is true if a person or an escalation asked for another attempt.
 	Retried bool `json:"retried,omitempty"`
 	// Dismissed is true if a person's word ended the fault.
 	Dismissed bool `json:"dismissed,omitempty"`

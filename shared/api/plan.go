@@ -35,10 +35,15 @@ type Plan struct {
 	// RequeueAt is when a plan that released its slot queues again.
 	RequeueAt *metav1.MicroTime `json:"requeueAt,omitempty"`
 	// BlockedTold is true once this plan has said that every slot waits on a person.
-	BlockedTold bool       `json:"blockedTold,omitempty"`
-	Slot        *Slot      `json:"slot,omitempty"`
-	Cordon      Cordoner   `json:"cordon,omitempty"`
-	Approvals   []Approval `json:"approvals,omitempty"`
+	BlockedTold bool `json:"blockedTold,omitempty"`
+	// Hurried is true once the cloud's date is too near to wait for a better moment, and LateTold once people know that it may be missed.
+	Hurried  bool `json:"hurried,omitempty"`
+	LateTold bool `json:"lateTold,omitempty"`
+	// Work is nil until the plan has looked at the node's pods.
+	Work      *Work      `json:"work,omitempty"`
+	Slot      *Slot      `json:"slot,omitempty"`
+	Cordon    Cordoner   `json:"cordon,omitempty"`
+	Approvals []Approval `json:"approvals,omitempty"`
 	// +optional
 	Drain DrainProgress `json:"drain,omitzero"`
 	// CommittedTo is the id of the plan that approves for the hypernode. Once set, only that plan's decision frees this one.
@@ -73,6 +78,18 @@ func (p *Plan) Action() Action {
 	return p.Procedure.Action
 }
 
+// Reboots reports whether that repair restarts the machine.
+func (p *Plan) Reboots() bool {
+	switch p.Action() {
+	case ActionReboot, ActionRedeploy, ActionAccept, ActionApprove:
+		return true
+	case ActionJob, ActionExternal:
+		return !p.Procedure.KeepsBoot
+	default:
+		return false
+	}
+}
+
 // Confirmed reports whether the plan may drain and repair.
 func (p *Plan) Confirmed() bool { return p.Slot != nil && p.Slot.Confirmed }
 
@@ -101,7 +118,7 @@ func (p *Plan) Approved(step Step) bool {
 func (p *Plan) Summary(outcome Phase, at metav1.MicroTime) Summary {
 	return Summary{
 		ID: p.ID, Fault: p.Fault, EventID: p.EventID, Action: p.Action(), Pool: p.PoolKey(), Outcome: outcome, RepairSent: p.Sent(),
-		Machine: p.Machine, GPUs: p.GPUs, CreatedAt: p.CreatedAt, Milestones: p.Milestones, Waits: p.Waits,
+		Rung: p.Procedure.Rung, Machine: p.Machine, GPUs: p.GPUs, CreatedAt: p.CreatedAt, Milestones: p.Milestones, Waits: p.Waits,
 		HealthySince: p.Verify.HealthySince, EndedAt: at,
 	}
 }
@@ -116,6 +133,23 @@ type Procedure struct {
 	Command string `json:"command,omitempty"`
 	// ErasesDisks is true if the repair can erase local disks.
 	ErasesDisks bool `json:"erasesDisks,omitempty"`
+	// Rung is the action's place among the rule's actions, from 0, and Next is the one after it.
+	Rung int    `json:"rung,omitempty"`
+	Next Action `json:"next,omitempty"`
+	// Job, Service, KeepsBoot and RepairTimeout are set for the actions job and external.
+	Job       JobTemplate `json:"job,omitempty"`
+	Service   string      `json:"service,omitempty"`
+	KeepsBoot bool        `json:"keepsBoot,omitempty"`
+	// +optional
+	RepairTimeout metav1.Duration `json:"repairTimeout,omitzero"`
+	// ProofJob must pass before the node is returned.
+	ProofJob JobTemplate `json:"proofJob,omitempty"`
+
+	Urgent bool `json:"urgent,omitempty"`
+	// +optional
+	Scheduled          ScheduledRule `json:"scheduled,omitzero"`
+	WaitFor            *WaitFor      `json:"waitFor,omitempty"`
+	IgnoreDoNotDisrupt bool          `json:"ignoreDoNotDisrupt,omitempty"`
 
 	Cordon   StepRule `json:"cordon"`
 	Drain    StepRule `json:"drain"`
@@ -179,6 +213,13 @@ type Approval struct {
 
 // DrainProgress is the state of a drain.
 type DrainProgress struct {
+	// WaitingSince is when pods were first let finish, and AskedAt when they were asked to save their work.
+	WaitingSince *metav1.MicroTime `json:"waitingSince,omitempty"`
+	AskedAt      *metav1.MicroTime `json:"askedAt,omitempty"`
+	// Until is the end of the wait for either, and Prepared is true once both are over.
+	Until    *metav1.Time `json:"until,omitempty"`
+	Prepared bool         `json:"prepared,omitempty"`
+	// StartedAt is the first attempt to evict.
 	StartedAt *metav1.MicroTime `json:"startedAt,omitempty"`
 	// Spent is the time counted toward the timeout, up to CountedAt.
 	Spent *metav1.Duration `json:"spent,omitempty"`
@@ -227,7 +268,7 @@ type Call struct {
 	Action  Action           `json:"action"`
 	At      metav1.MicroTime `json:"at"`
 	Outcome CallOutcome      `json:"outcome"`
-	// Ref is the cloud's id for the task or the command.
+	// Ref is the id of the task, the command, the Job or the request.
 	Ref   string `json:"ref,omitempty"`
 	Error string `json:"error,omitempty"`
 	// Output is the end of what a command printed.
@@ -244,6 +285,7 @@ type VerifyProgress struct {
 	Probes   int               `json:"probes,omitempty"`
 	ProbedAt *metav1.MicroTime `json:"probedAt,omitempty"`
 	WarnedAt *metav1.MicroTime `json:"warnedAt,omitempty"`
+	Proof    *Proof            `json:"proof,omitempty"`
 }
 
 // Holder is the person who has taken a node.

@@ -89,6 +89,13 @@ type RepairPolicySpec struct {
 	DiagnosisWait Duration `json:"diagnosisWait,omitempty"`
 	// HyperNodeMayExceed lets a hypernode that is larger than maxParallel be repaired, alone.
 	HyperNodeMayExceed bool `json:"hyperNodeMayExceed,omitempty"`
+	// MaxCheckpoint caps the time that a pod may ask for to save its work. Default: 10m.
+	MaxCheckpoint Duration `json:"maxCheckpoint,omitempty"`
+	// Windows are the times at which repairs may start, unless their rule is urgent. Default: any time.
+	// +kubebuilder:validation:MaxItems=16
+	Windows []Window `json:"windows,omitempty"`
+	// +optional
+	Budgets Budgets `json:"budgets,omitzero"`
 	// Faults adds to the catalogue, or replaces the entry of the same name.
 	// +listType=map
 	// +listMapKey=name
@@ -112,7 +119,7 @@ const (
 )
 
 // Action is a way to repair a node.
-// +kubebuilder:validation:Enum=reboot;redeploy;accept;approve;command;manual;alert
+// +kubebuilder:validation:Enum=reboot;redeploy;accept;approve;command;job;external;manual;alert
 type Action string
 
 // The actions.
@@ -124,13 +131,17 @@ const (
 	// ActionApprove approves the operation that Lingjun proposes.
 	ActionApprove Action = "approve"
 	ActionCommand Action = "command"
-	ActionManual  Action = "manual"
+	// ActionJob runs a Job on the node.
+	ActionJob Action = "job"
+	// ActionExternal asks a service of the user's, and waits for its answer.
+	ActionExternal Action = "external"
+	ActionManual   Action = "manual"
 	// ActionAlert records the fault and does nothing.
 	ActionAlert Action = "alert"
 )
 
 // CustomFault defines a fault by a Node Condition.
-// +kubebuilder:validation:XValidation:rule=`self.action in ['reboot', 'command', 'manual', 'alert']`,message="a fault of your own can have the action reboot, command, manual or alert; the others need a cloud event"
+// +kubebuilder:validation:XValidation:rule=`self.action in ['reboot', 'command', 'manual', 'alert']`,message="a fault of your own can have the action reboot, command, manual or alert; a rule can choose job or external, and the others need a cloud event"
 // +kubebuilder:validation:XValidation:rule=`(self.action == 'command') == has(self.command)`,message="set command when action is command, and only then"
 // +kubebuilder:validation:XValidation:rule=`!(self.name in ['node', 'gpu', 'system'])`,message="node, gpu and system name families; choose another name"
 type CustomFault struct {
@@ -207,6 +218,14 @@ type PoolStatus struct {
 	FuseLimit   int       `json:"fuseLimit,omitempty"`
 	// CalmSince is when the pool came back within an open fuse.
 	CalmSince *metav1.MicroTime `json:"calmSince,omitempty"`
+	// CommonCause is what the faulty nodes share and the healthy ones don't, while the fuse is open.
+	CommonCause []string `json:"commonCause,omitempty"`
+	// BudgetSpentUntil is set while the pool has started as many repairs as an hour allows.
+	BudgetSpentUntil *metav1.MicroTime `json:"budgetSpentUntil,omitempty"`
+	// DueThrough is the latest of the cloud's dates whose repairs must start now, to end in time.
+	DueThrough *metav1.Time `json:"dueThrough,omitempty"`
+	// LateNodes names the first few whose repairs can't end in time.
+	LateNodes []string `json:"lateNodes,omitempty"`
 }
 
 // Pool returns the named pool's count, or nil.

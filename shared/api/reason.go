@@ -50,6 +50,13 @@ const (
 	RepairRefused         Reason = "RepairRefused"
 	RepairSettling        Reason = "RepairSettling"
 	Held                  Reason = "Held"
+	OutsideWindow         Reason = "OutsideWindow"
+	AwaitingMoment        Reason = "AwaitingMoment"
+	RepairBudgetSpent     Reason = "RepairBudgetSpent"
+	WaitingForPods        Reason = "WaitingForPods"
+	Checkpointing         Reason = "Checkpointing"
+	ExternalRepair        Reason = "ExternalRepair"
+	HealthCheckRunning    Reason = "HealthCheckRunning"
 
 	// A person is needed.
 	ApprovalRequired    Reason = "ApprovalRequired"
@@ -60,6 +67,8 @@ const (
 	RepairPlanFailed    Reason = "RepairPlanFailed"
 	PlanUpdateFailed    Reason = "PlanUpdateFailed"
 	ApprovalLabelFailed Reason = "ApprovalLabelFailed"
+	DoNotDisrupt        Reason = "DoNotDisrupt"
+	RebootBudgetSpent   Reason = "RebootBudgetSpent"
 
 	RepairPlanCompleted Reason = "RepairPlanCompleted"
 )
@@ -81,6 +90,8 @@ const (
 	NodeRecovered            Reason = "NodeRecovered"
 	NodeNotRecovery          Reason = "NodeNotRecovery"
 	RequestAnswered          Reason = "RequestAnswered"
+	RepairEscalated          Reason = "RepairEscalated"
+	DeadlineAtRisk           Reason = "DeadlineAtRisk"
 )
 
 // weight is how loudly a reason is told.
@@ -104,21 +115,22 @@ var statusReasons = map[Reason]weight{
 	ReadingUnclear: normal, Paused: normal, NodeLeaving: normal, NodeAbsent: normal, DriverUpgrade: normal,
 	CloudAtWork: normal, QuietPeriod: normal, ParallelLimitReached: normal, HyperNodeWaiting: normal,
 	DiagnosisRunning: normal, Held: normal, RepairPlanCompleted: normal,
+	OutsideWindow: normal, AwaitingMoment: normal, WaitingForPods: normal, Checkpointing: normal, ExternalRepair: normal, HealthCheckRunning: normal,
 
 	FuseOpen: warning, LimiterUnavailable: warning, InstanceNotRepairable: warning,
-	DrainBlocked: warning, DrainReleased: warning, RepairRefused: warning,
+	DrainBlocked: warning, DrainReleased: warning, RepairRefused: warning, RepairBudgetSpent: warning,
 
 	ApprovalRequired: urgent, DrainTimedOut: urgent, ManualRepairNeeded: urgent, RepairUnconfirmed: urgent,
 	FaultRecurred: urgent, RepairPlanFailed: urgent, PlanUpdateFailed: urgent, ApprovalLabelFailed: urgent,
-	PolicyConflict: urgent, HyperNodeUnfit: urgent,
+	PolicyConflict: urgent, HyperNodeUnfit: urgent, DoNotDisrupt: urgent, RebootBudgetSpent: urgent,
 }
 
 var timelineReasons = map[Reason]weight{
 	RepairPlanCreated: normal, RepairPlanUpdated: normal, ApprovalLabelSet: normal, LingjunOperationApproved: normal,
 	NodeRecovered: normal, RequestAnswered: normal, DiagnosisFinished: normal,
 	GPUFaultDetected: warning, ECSEventDetected: warning, LingjunEventDetected: warning, HyperNodeEventDetected: warning,
-	CloudStatusUnclear: warning, GPUHardwareFault: warning, NodeNotRecovery: warning,
-	PoolBlocked: urgent,
+	CloudStatusUnclear: warning, GPUHardwareFault: warning, NodeNotRecovery: warning, RepairEscalated: warning,
+	PoolBlocked: urgent, DeadlineAtRisk: urgent,
 }
 
 func (r Reason) weight() weight { return max(statusReasons[r], timelineReasons[r]) }

@@ -86,6 +86,9 @@ type RepairPlanStatus struct {
 	Faults []Fault `json:"faults,omitempty"`
 	// Plan is the open plan, or else the last one.
 	Plan *Plan `json:"plan,omitempty"`
+	// Reboots and Admissions are what the budgets count: this machine's of the last day, and of the last hour.
+	Reboots    []metav1.MicroTime `json:"reboots,omitempty"`
+	Admissions []Admission        `json:"admissions,omitempty"`
 	// Answers acknowledge the requests in the spec.
 	Answers []Answer `json:"answers,omitempty"`
 	// Timeline holds the latest entries, numbered across plans.
@@ -151,6 +154,8 @@ type Summary struct {
 	Action  Action `json:"action"`
 	Pool    string `json:"pool,omitempty"`
 	Outcome Phase  `json:"outcome"`
+	// Rung is the action's place among the rule's actions, from 0.
+	Rung int `json:"rung,omitempty"`
 	// RepairSent is true if the cloud took a call for this plan.
 	RepairSent bool             `json:"repairSent,omitempty"`
 	Machine    Machine          `json:"machine"`

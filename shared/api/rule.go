@@ -11,6 +11,10 @@ type Rule struct {
 	Faults []string `json:"faults"`
 	// For is how long the fault must last. Default: the catalogue's.
 	For Duration `json:"for,omitempty"`
+	// Urgent lets the repair start outside the policy's windows.
+	Urgent bool `json:"urgent,omitempty"`
+	// +optional
+	Scheduled ScheduledRule `json:"scheduled,omitzero"`
 	// +optional
 	Cordon CordonRule `json:"cordon,omitzero"`
 	// +optional
@@ -82,20 +86,40 @@ type DrainRule struct {
 	Timeout Duration `json:"timeout,omitempty"`
 	// OnTimeout is Continue, Hold or Release. Default: Continue.
 	OnTimeout TimeoutChoice `json:"onTimeout,omitempty"`
+	// WaitFor lets some pods finish before any is evicted.
+	WaitFor *WaitFor `json:"waitFor,omitempty"`
+	// IgnoreDoNotDisrupt evicts pods that have the annotation nodemend.io/do-not-disrupt.
+	IgnoreDoNotDisrupt bool `json:"ignoreDoNotDisrupt,omitempty"`
 }
 
 // RepairRule sets how the machine is repaired.
 // +kubebuilder:validation:XValidation:rule=`!has(self.settle) || !self.settle.matches('^[0.msh]*$')`,message="settle must be longer than zero, or a call could be sent twice"
+// +kubebuilder:validation:XValidation:rule=`!(has(self.action) && has(self.actions))`,message="set action or actions, not both"
+// +kubebuilder:validation:XValidation:rule=`has(self.job) == (has(self.action) && self.action == 'job' || has(self.actions) && 'job' in self.actions)`,message="set job when an action is job, and only then"
+// +kubebuilder:validation:XValidation:rule=`has(self.service) == (has(self.action) && self.action == 'external' || has(self.actions) && 'external' in self.actions)`,message="set service when an action is external, and only then"
 type RepairRule struct {
 	StepRule `json:",inline"`
 	// Action replaces the catalogue's.
 	Action Action `json:"action,omitempty"`
+	// Actions are tried in order: a fault that survives one, or returns after it, gets the next.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=8
+	Actions []Action `json:"actions,omitempty"`
+	// Job is what the action job runs.
+	Job JobTemplate `json:"job,omitempty"`
+	// Service is the name, as given to --repair-service, that the action external asks.
+	// +kubebuilder:validation:Pattern=`^[a-z0-9][-a-z0-9]{0,62}$`
+	Service string `json:"service,omitempty"`
+	// KeepsBoot says that the Job or the service repairs without a reboot.
+	KeepsBoot bool `json:"keepsBoot,omitempty"`
+	// Timeout is how long the Job or the service may take. Default: 1h for a Job, 24h for a service.
+	Timeout Duration `json:"timeout,omitempty"`
 	// Command replaces the catalogue's shell script for the action command.
 	// +kubebuilder:validation:MaxLength=4096
 	Command string `json:"command,omitempty"`
 	// AllowReboot reboots the node if a command doesn't heal it.
 	AllowReboot bool `json:"allowReboot,omitempty"`
-	// RebootAfter is how long a command gets to heal the node before that reboot. Default: 2m.
+	// RebootAfter is how long a repair gets to heal the node before that reboot, or the next of the actions. Default: 2m.
 	RebootAfter Duration `json:"rebootAfter,omitempty"`
 	// AllowDataLoss lets a repair erase local disks without approval.
 	AllowDataLoss bool `json:"allowDataLoss,omitempty"`
@@ -111,4 +135,6 @@ type VerifyRule struct {
 	Timeout Duration `json:"timeout,omitempty"`
 	// WarnEvery is the time between NodeNotRecovery Events. Default: 30m.
 	WarnEvery Duration `json:"warnEvery,omitempty"`
+	// Job must pass on the cordoned node before it is returned.
+	Job JobTemplate `json:"job,omitempty"`
 }

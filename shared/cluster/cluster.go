@@ -6,6 +6,7 @@ package cluster
 import (
 	"context"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodemend/nodemend/shared/api"
@@ -25,9 +26,18 @@ type Client interface {
 
 	// Pods lists the pods bound to a node, sorted by namespace and name.
 	Pods(ctx context.Context, node string) ([]corev1.Pod, error)
+	// PodsIn lists the pods of a namespace that match a label selector, sorted by name.
+	PodsIn(ctx context.Context, namespace, selector string) ([]corev1.Pod, error)
+	// AnnotatePod sets annotations, if the pod is still current; an empty value removes one.
+	AnnotatePod(ctx context.Context, pod *corev1.Pod, annotations map[string]string) error
 	// Evict asks once for this very pod, by UID, to be evicted. A disruption
 	// budget refuses with a 429 whose cause names it.
 	Evict(ctx context.Context, pod *corev1.Pod) error
+
+	// JobTemplate reads the CronJob that Jobs are made from.
+	JobTemplate(ctx context.Context, namespace, name string) (*batchv1.CronJob, error)
+	Job(ctx context.Context, namespace, name string) (*batchv1.Job, error)
+	CreateJob(ctx context.Context, job *batchv1.Job) error
 
 	Plan(ctx context.Context, node string) (*api.RepairPlan, error)
 	// Plans lists all records, sorted by name.
@@ -72,11 +82,12 @@ type Watcher interface {
 func StripNode(node *corev1.Node) *corev1.Node {
 	stripped := &corev1.Node{ObjectMeta: node.ObjectMeta, Spec: node.Spec}
 	stripped.ManagedFields = nil
+	info := node.Status.NodeInfo
 	stripped.Status = corev1.NodeStatus{
 		Conditions:  node.Status.Conditions,
 		Capacity:    node.Status.Capacity,
 		Allocatable: node.Status.Allocatable,
-		NodeInfo:    corev1.NodeSystemInfo{BootID: node.Status.NodeInfo.BootID},
+		NodeInfo:    corev1.NodeSystemInfo{BootID: info.BootID, KernelVersion: info.KernelVersion, OSImage: info.OSImage},
 	}
 	return stripped
 }

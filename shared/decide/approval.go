@@ -53,7 +53,7 @@ func (v *View) approved() *hold {
 	waiting := v.question.Waiting(v.Node)
 	switch {
 	case waiting && s.Reason == api.ApprovalRequired, !waiting && s.Reason == api.ApprovalLabelFailed:
-		return &hold{s.Reason, s.Message}
+		return &hold{reason: s.Reason, message: s.Message}
 	case !waiting, v.Messenger:
 		return holdFor(work[s.Step].reason, "Setting the label that asks for approval.")
 	}
@@ -62,7 +62,7 @@ func (v *View) approved() *hold {
 	sentences := []string{fmt.Sprintf("Approval is needed to %s for %s.", v.stepWords(s.Step), plan.Fault), because}
 	// The commands come before the list of pods, which is what a long message loses.
 	sentences = append(sentences, fmt.Sprintf("To approve: nodemend approve %s (or: kubectl label node %s %s=%s --overwrite).", v.Name, v.Name, label.Key, label.Approved))
-	return &hold{api.ApprovalRequired, strings.Join(append(sentences, v.risks(s.Step)...), " ")}
+	return &hold{reason: api.ApprovalRequired, message: strings.Join(append(sentences, v.risks(s.Step)...), " ")}
 }
 
 func (v *View) stepWords(step api.Step) string {

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -23,8 +24,8 @@ func CallWindow(p api.Procedure) time.Duration { return min(30*time.Second, p.Se
 // settlesAt is when a call with no answer has had its time to show an effect.
 func (v *View) settlesAt() time.Time {
 	call, settle := v.Plan().LastCall(), v.Procedure().Settle.Duration
-	if call.Action == api.ActionCommand {
-		settle = min(settle, time.Minute) // Its token makes a second call harmless.
+	if call.Action == api.ActionCommand || call.Action == api.ActionJob {
+		settle = min(settle, time.Minute) // Its token or its name makes a second call harmless.
 	}
 	return call.At.Add(settle)
 }
@@ -58,7 +59,7 @@ func attempts(plan *api.Plan) int {
 func (v *View) Intend() api.Call {
 	plan := v.Plan()
 	plan.BootID = v.bootID()
-	plan.Calls = append(plan.Calls, api.Call{Action: plan.Action(), At: *v.stamp(), Outcome: api.CallIntended})
+	plan.Calls = append(plan.Calls, api.Call{Action: plan.Action(), At: *v.stamp(), Outcome: api.CallIntended, Ref: refOf(plan)})
 	return *plan.LastCall()
 }
 
@@ -70,7 +71,7 @@ func (v *View) Answer(planID string, intent api.Call, ref string, err error) {
 	}
 	call := plan.LastCall()
 	if err == nil {
-		call.Ref = ref
+		call.Ref = cmp.Or(ref, call.Ref)
 		v.Accepted()
 		return
 	}
@@ -80,7 +81,7 @@ func (v *View) Answer(planID string, intent api.Call, ref string, err error) {
 		v.notTaken(api.CallRefused)
 	case cloud.Refused:
 		call.Outcome = api.CallRefused
-		v.RepairFailed("the cloud refused the repair: " + call.Error)
+		v.RepairFailed("the repair was refused: " + call.Error)
 	case cloud.Unknown:
 	}
 }
@@ -90,7 +91,10 @@ func (v *View) Accepted() {
 	plan := v.Plan()
 	call := plan.LastCall()
 	call.Outcome = api.CallAccepted
+	v.spendReboot()
 	switch call.Action {
+	case api.ActionJob, api.ActionExternal:
+		v.progress("The repair is in the hands of %s.", v.delegate())
 	case api.ActionApprove:
 		v.notePlan(api.LingjunOperationApproved, "Approved Lingjun's operation for %s.", v.ApprovalTarget())
 	case api.ActionCommand:
@@ -98,7 +102,11 @@ func (v *View) Accepted() {
 	case api.ActionAccept:
 		v.progress("Accepted the cloud's inquiry %s.", plan.EventID)
 	default:
-		v.progress("The cloud has accepted the %s.", call.Action)
+		if v.Node != nil && faults.NewBoot(v.Node, plan.BootID) {
+			v.progress("The node has a new boot ID, so the %s took effect, and is not sent again.", call.Action)
+		} else {
+			v.progress("The cloud has accepted the %s.", call.Action)
+		}
 	}
 	if call.Ref == "" {
 		v.Repaired()
@@ -115,7 +123,7 @@ func (v *View) notTaken(outcome api.CallOutcome) {
 	plan := v.Plan()
 	plan.LastCall().Outcome = outcome
 	if attempts(plan) >= maxAttempts {
-		v.RepairFailed(fmt.Sprintf("the cloud took none of %d calls; the last said: %s", maxAttempts, plan.LastCall().Error))
+		v.RepairFailed(fmt.Sprintf("none of %d calls was taken; the last said: %s", maxAttempts, plan.LastCall().Error))
 	}
 }
 

@@ -44,7 +44,11 @@ func (v *View) countDrain(from *metav1.MicroTime) {
 
 // timeDrain stops the drain's clock while nothing is evicted.
 func (v *View) timeDrain() {
-	switch drain := &v.Plan().Drain; {
+	drain := &v.Plan().Drain
+	if !drain.Prepared && !v.Cleared(api.StepDrain) {
+		drain.AskedAt = nil // By the time the drain goes on, what the pods saved is old.
+	}
+	switch {
 	case drain.CountedAt == nil:
 	case !v.Cleared(api.StepDrain):
 		v.countDrain(nil)
@@ -59,6 +63,7 @@ func (v *View) DrainOverdue() bool { return v.drainSpent() >= v.Procedure().Drai
 // StartDrain runs the drain's clock, before an attempt to evict.
 func (v *View) StartDrain() {
 	drain := &v.Plan().Drain
+	drain.Prepared, drain.Until = true, nil
 	if drain.StartedAt == nil {
 		drain.StartedAt = v.stamp()
 	}
@@ -79,7 +84,7 @@ func (v *View) PodsLeft(running []corev1.Pod) pods.Sorted {
 // EmptyEnough reports whether the node may be repaired with these pods on it.
 func (v *View) EmptyEnough(left pods.Sorted) bool {
 	p := v.Procedure()
-	return left.Remaining() == 0 || p.Drain.Skip || p.OnDrainTimeout == api.Continue && v.Plan().Drain.TimedOut && v.DrainOverdue()
+	return left.Remaining() == 0 || p.Drain.Skip || p.OnDrainTimeout == api.Continue && v.Plan().Drain.TimedOut && v.DrainOverdue() && len(v.protected(left)) == 0
 }
 
 // DrainAgain sends the plan back for pods that have landed since its drain.
@@ -115,7 +120,7 @@ func (v *View) Draining(refused, leaving []api.Blocker) {
 	case p.OnDrainTimeout == api.Release && plan.HyperNode == nil:
 		v.ReleaseSlot()
 		plan.RequeueAt = new(metav1.NewMicroTime(v.Now.Add(p.DrainTimeout.Duration)))
-		drain.Spent, drain.CountedAt, drain.TimedOut = nil, nil, false
+		drain.Spent, drain.CountedAt, drain.TimedOut, drain.Prepared = nil, nil, false, false
 	default:
 		v.Say(api.DrainTimedOut, fmt.Sprintf("The drain is past its %s, and keeps trying. %s", timeout, blockerWords(drain)))
 	}

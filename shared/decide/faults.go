@@ -40,6 +40,7 @@ func (v *View) markDue() {
 		if v.Catalogue().Of(f).Family == api.FamilyGPU && f.Source != api.FromDiagnosis {
 			v.Note(api.TopicGPU, api.GPUFaultDetected, f.Name, v.describeFault(f)+".")
 		}
+		v.climbIfReturned(f)
 		v.noteInaction(f)
 	}
 }

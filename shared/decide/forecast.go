@@ -15,6 +15,8 @@ type Forecast struct {
 	Writes bool
 	// Step is the step whose function has work to do, or empty.
 	Step api.Step
+	// Surveys is true if the plan waits on its pods, which only a pass can see.
+	Surveys bool
 }
 
 // Forecast reviews a copy of the record, which then stands in the View.
@@ -28,9 +30,11 @@ func (v *View) Forecast() Forecast {
 	}
 	forecast.Writes = v.Differs(&stored.Status) || v.Expired() || v.Remarked() != nil || v.Mirrored() != nil
 	switch step := v.Status().Step; {
+	case v.AwaitsSurvey():
+		forecast.Surveys = true
 	case !v.cleared:
-	case step == api.StepVerify && !forecast.Writes:
-	case step == api.StepRepair && v.Status().Reason == api.ManualRepairNeeded:
+	case step == api.StepVerify && !forecast.Writes && v.Proving() == nil:
+	case step == api.StepRepair && (v.Status().Reason == api.ManualRepairNeeded || v.Status().Reason == api.ExternalRepair):
 	default:
 		forecast.Step = step
 	}

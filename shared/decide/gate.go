@@ -3,6 +3,7 @@ package decide
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/faults"
@@ -15,10 +16,16 @@ import (
 type hold struct {
 	reason  api.Reason
 	message string
+	// until is when it ends by itself, if that is known.
+	until time.Time
 }
 
 func holdFor(reason api.Reason, format string, args ...any) *hold {
-	return &hold{reason, fmt.Sprintf(format, args...)}
+	return &hold{reason: reason, message: fmt.Sprintf(format, args...)}
+}
+
+func holdUntil(until time.Time, reason api.Reason, format string, args ...any) *hold {
+	return &hold{reason, fmt.Sprintf(format, args...), until}
 }
 
 var (
@@ -41,6 +48,10 @@ var checks = []struct {
 	{[]api.Step{api.StepQueue, api.StepCordon}, (*View).fuseClosed},
 	{queue, (*View).quietPeriodOver},
 	{queue, (*View).requeued},
+	{[]api.Step{api.StepQueue, api.StepDrain, api.StepRepair}, (*View).rebootBudgetLeft},
+	{queue, (*View).momentCome},
+	{queue, (*View).nothingProtected},
+	{queue, (*View).repairBudgetLeft},
 	{disruptive, (*View).hyperNodeReady},
 	{[]api.Step{api.StepDrain, api.StepRepair}, (*View).cordonIsThisPlans},
 	{repair, (*View).diagnosisDone},
@@ -101,7 +112,7 @@ func (v *View) notPaused() *hold {
 	case set && until.IsZero():
 		return holdFor(api.Paused, "The policy %s is paused: %q.", v.Policy().Name, reason)
 	case set && !v.reached(until):
-		return holdFor(api.Paused, "The policy %s is paused until %s: %q.", v.Policy().Name, clock(until), reason)
+		return holdUntil(until, api.Paused, "The policy %s is paused until %s: %q.", v.Policy().Name, clock(until), reason)
 	}
 	return nil
 }
@@ -137,8 +148,12 @@ func (v *View) fuseClosed() *hold {
 	case pool == nil:
 		return holdFor(api.Queued, "Waiting for the pool to be counted.")
 	case pool.Fuse == api.FuseTripped && v.reached(p.FuseOverriddenUntil()):
-		return holdFor(api.FuseOpen, "More than %s in the pool %s became faulty, so no new repair starts there. The fuse closes after %s within that limit.",
+		held := holdFor(api.FuseOpen, "More than %s in the pool %s became faulty, so no new repair starts there. The fuse closes after %s within that limit.",
 			text.Count(pool.FuseLimit, "node"), plan.PoolKey(), text.Duration(p.FuseCooldown()))
+		if len(pool.CommonCause) > 0 {
+			held.message += " Unlike most healthy nodes, the faulty ones share " + text.List(pool.CommonCause, len(pool.CommonCause)) + "."
+		}
+		return held
 	}
 	return nil
 }
@@ -149,7 +164,7 @@ func (v *View) quietPeriodOver() *hold {
 			continue
 		}
 		if end := past.EndedAt.Add(v.Policy().QuietPeriod()); !v.reached(end) {
-			return holdFor(api.QuietPeriod, "The node was just repaired for %s, and is spared another repair until %s.", past.Fault, clock(end))
+			return holdUntil(end, api.QuietPeriod, "The node was just repaired for %s, and is spared another repair until %s.", past.Fault, clock(end))
 		}
 		break
 	}

@@ -1,8 +1,10 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -14,6 +16,9 @@ import (
 // A hypernode is repaired whole. Each child drains under its own plan and then
 // commits to the plan of the first child, the leader. That plan alone records
 // either the intent to approve or an abort, and a committed child leaves only on that.
+
+// inStep is how long children may take to catch up with each other before that is told.
+const inStep = 30 * time.Second
 
 func hyperNodeOf(f *api.Fault) *api.HyperNode {
 	if f.Event == nil || f.Event.HyperNode == nil || len(f.Event.HyperNode.Nodes) == 0 {
@@ -68,6 +73,11 @@ func droppedOut(plan *api.Plan) bool {
 	return plan == nil || !touched(plan) && (plan.Ending != nil || plan.Failure != "" || plan.Hold != nil)
 }
 
+// siblingConfirmed reports whether the hypernode has been admitted, so that this child must follow.
+func (v *View) siblingConfirmed() bool {
+	return v.Plan().HyperNode != nil && len(v.siblingsWhere(func(_ string, other *api.Plan) bool { return other != nil && other.Confirmed() })) > 0
+}
+
 // Leads reports whether this node's plan makes the call, as any plan outside a hypernode does.
 func (v *View) Leads() bool {
 	group := v.Plan().HyperNode
@@ -100,6 +110,7 @@ func (v *View) followLeader() {
 	}
 	if started || slices.ContainsFunc(status.History, func(past api.Summary) bool { return past.ID == plan.CommittedTo && past.RepairSent }) {
 		v.progress("The repair of the hypernode %s has begun.", plan.HyperNode.ID)
+		v.spendReboot()
 		v.Repaired()
 		return
 	}
@@ -147,7 +158,9 @@ func (v *View) hyperNodeReady() *hold {
 		return v.unfit(why)
 	}
 	return v.awaitSiblings("join the queue", func(name string, other *api.Plan) bool {
-		return droppedOut(other) || other.Slot == nil && v.siblingRecord(name).Status.Step != api.StepQueue
+		status := v.siblingRecord(name).Status
+		putOff := status.Reason == api.DoNotDisrupt || status.Reason == api.RebootBudgetSpent
+		return droppedOut(other) || other.Slot == nil && (status.Step != api.StepQueue || other.Work == nil || putOff)
 	})
 }
 
@@ -196,10 +209,16 @@ func (v *View) siblingsAtBarrier() *hold {
 }
 
 func (v *View) awaitSiblings(to string, behind func(string, *api.Plan) bool) *hold {
-	if names := v.siblingsWhere(behind); len(names) > 0 {
-		return holdFor(api.HyperNodeWaiting, "The hypernode %s is repaired whole. Waiting for the others to %s: %s.", v.Plan().HyperNode.ID, to, text.List(names, 4))
+	names, plan := v.siblingsWhere(behind), v.Plan()
+	if len(names) == 0 {
+		return nil
 	}
-	return nil
+	held := holdFor(api.HyperNodeWaiting, "The hypernode %s is repaired whole. Waiting for the others to %s: %s.", plan.HyperNode.ID, to, text.List(names, 4))
+	// Children always queue a moment apart, which isn't worth telling.
+	if step := v.Status().Step; step != api.StepRepair && !v.reached(cmp.Or(plan.Milestones.Admitted, &plan.CreatedAt).Add(inStep)) {
+		held.reason = api.Queued
+	}
+	return held
 }
 
 // UnfitAtBarrier says why this committed child, freshly read, must not be repaired now, or returns "".

@@ -52,7 +52,7 @@ func (v *View) startNext() {
 func (v *View) givesWay(f *api.Fault, next api.Procedure) bool {
 	plan := v.Plan()
 	switch {
-	case plan.Hold != nil, plan.Unsettled(), v.bound():
+	case plan.Hold != nil, plan.Unsettled(), v.bound(), v.delegated():
 		return false
 	case plan.Milestones.Verified != nil:
 		return true
@@ -67,7 +67,8 @@ func (v *View) givesWay(f *api.Fault, next api.Procedure) bool {
 	}
 	// Someone else's reboot didn't cure it, or the rule now asks for another repair.
 	survived := plan.Milestones.Repaired != nil && f.BootID != plan.BootID && !byHand(plan.Procedure)
-	return survived || next.Action != plan.Procedure.Action || next.Command != plan.Procedure.Command
+	return survived || next.Action != plan.Procedure.Action || next.Command != plan.Procedure.Command ||
+		next.Job != plan.Procedure.Job || next.Service != plan.Procedure.Service
 }
 
 func (v *View) handoverWords(next *api.Fault) string {
@@ -117,8 +118,13 @@ func (v *View) begin(f *api.Fault, procedure api.Procedure, old *api.Plan) {
 	if procedure.Cordon.Skip {
 		plan.Procedure.Uncordon = old.Procedure.Uncordon
 	}
+	if old.Milestones.Verified == nil {
+		plan.Procedure.ProofJob = cmp.Or(procedure.ProofJob, old.Procedure.ProofJob) // The node still owes that proof.
+	}
 	alone := old.HyperNode == nil && plan.HyperNode == nil
-	if old.Confirmed() && old.Milestones.Verified == nil && old.PoolKey() == plan.PoolKey() && alone {
+	// A further repair must be counted against the pool's budget, which only an admission does.
+	further := old.Sent() && v.Policy().Spec.Budgets.RepairsPerHour > 0
+	if old.Confirmed() && old.Milestones.Verified == nil && old.PoolKey() == plan.PoolKey() && alone && !further {
 		plan.Slot, plan.Milestones.Admitted, v.Status().SlotPool = old.Slot, v.stamp(), plan.PoolKey()
 	}
 }

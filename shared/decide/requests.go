@@ -56,6 +56,7 @@ func (v *View) answer(r api.Request) (granted bool, message string) {
 	}
 	if granted, message = handle(r); granted && plan != nil && plan.Unsettled() {
 		plan.LastCall().Outcome = api.CallAbandoned
+		v.spendReboot()
 	}
 	return granted, message
 }
@@ -123,11 +124,11 @@ func (v *View) retry(r api.Request) (bool, string) {
 	switch {
 	case plan.Failure == "" && !plan.Unsettled() && plan.Hold == nil && (f == nil || !f.LeftToPerson):
 		return false, "The plan hasn't failed, and goes on."
-	case plan.Failure == "" && v.awaitsBoot():
+	case v.delegated(), plan.Failure == "" && v.awaitsBoot():
 		return false, "The repair has been sent, and the node hasn't come back yet."
 	case f != nil && f.State == api.Active && (f.Event == nil || phaseOf(f).Waiting()):
 		f.LeftToPerson, f.Retried = false, true
-	case plan.Action() == api.ActionReboot && (f == nil || f.Event == nil):
+	case plan.Reboots() && (f == nil || f.Event == nil):
 		f = v.raiseRequested(r, api.ActionReboot)
 	default:
 		return false, "There is no fault left to repair. To verify and return the node: nodemend release " + v.Name
@@ -145,7 +146,7 @@ func (v *View) cancel(r api.Request) (bool, string) {
 	switch {
 	case plan == nil:
 		return false, "The node has no open plan."
-	case plan.Failure == "" && (v.awaitsBoot() || touched(plan) && v.cloudWork() != nil):
+	case v.delegated(), plan.Failure == "" && (v.awaitsBoot() || touched(plan) && v.cloudWork() != nil):
 		return false, "The repair is under way, and can't be called back. To keep the node out of service afterwards: nodemend hold " + v.Name
 	}
 	v.leaveToPerson()

@@ -103,6 +103,9 @@ func Steps(p api.Procedure) string {
 		steps = append(steps, "drain")
 	}
 	steps = append(steps, repairWords(p), "verify")
+	if p.ProofJob != "" {
+		steps[len(steps)-1] += " with the Job " + string(p.ProofJob)
+	}
 	if !p.Cordon.Skip && !p.Uncordon.Skip {
 		steps = append(steps, "uncordon")
 	}
@@ -117,6 +120,10 @@ func repairWords(p api.Procedure) string {
 		return "run a command (then reboot if that doesn't help)"
 	case p.Action == api.ActionCommand:
 		return "run a command"
+	case p.Action == api.ActionJob:
+		return "run the Job " + string(p.Job)
+	case p.Action == api.ActionExternal:
+		return "ask the service " + p.Service + " for the repair"
 	case p.Action == api.ActionAccept:
 		return "accept the cloud's inquiry"
 	case p.Action == api.ActionApprove && p.ErasesDisks:

@@ -23,7 +23,7 @@ const (
 // Review brings the record up to date with the node, the policies and the time,
 // and decides the next step. A second Review of the same View changes nothing.
 func (v *View) Review() {
-	v.owner, v.cleared, v.question, v.wake = policy.Ownership{}, false, marks.Question{}, time.Time{}
+	v.owner, v.cleared, v.question, v.wake, v.until = policy.Ownership{}, false, marks.Question{}, time.Time{}, time.Time{}
 	if v.Node == nil {
 		v.reviewAbsent()
 		v.prune()
@@ -81,6 +81,9 @@ func (v *View) identify() {
 		}
 		if was.NodeUID != "" {
 			s.Faults = nil
+		}
+		if was.ProviderID == "" || was.ProviderID != now.ProviderID {
+			s.Reboots = nil
 		}
 		now.NeverReady = !faults.IsReady(v.Node) && faults.LooksNeverReady(v.Node)
 	}

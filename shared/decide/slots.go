@@ -39,6 +39,7 @@ func (v *View) Confirm() {
 	plan := v.Plan()
 	v.Admit()
 	plan.Slot.Confirmed, plan.Milestones.Admitted = true, v.stamp()
+	v.spendRepair()
 	v.progress("Took a slot in the pool %s.", plan.PoolKey())
 }
 

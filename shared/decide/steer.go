@@ -18,6 +18,7 @@ func (v *View) steer() {
 	v.adoptCordon()
 	v.collectApproval()
 	v.settleByEvidence()
+	v.timeDelegate()
 	if v.bound() {
 		v.followLeader()
 	}
@@ -30,6 +31,7 @@ func (v *View) steer() {
 	} else {
 		v.steerUnrepaired()
 	}
+	v.climbIfSurvived()
 	if plan.Milestones.Verified != nil && marks.OurCordon(v.Node) && v.unhealthy() != "" {
 		plan.Milestones.Verified, plan.Verify = nil, api.VerifyProgress{}
 	}
@@ -125,8 +127,7 @@ func (v *View) withdrawn() string {
 // pendingHardwareRepair returns the Lingjun repair that the plan's reboot must not get ahead of, or nil.
 func (v *View) pendingHardwareRepair() *api.Fault {
 	plan := v.Plan()
-	reboots := plan.Action() == api.ActionReboot || plan.Action() == api.ActionApprove && !plan.Procedure.ErasesDisks
-	if !reboots {
+	if !plan.Reboots() || plan.Procedure.ErasesDisks {
 		return nil
 	}
 	return v.findFault(func(f *api.Fault) bool {
@@ -158,6 +159,7 @@ func (v *View) steerRepaired() {
 		v.Fail(plan.Recurrence)
 	case plan.Procedure.Action == api.ActionCommand:
 		v.steerCommand()
+	case v.delegated():
 	case plan.Milestones.Repaired == nil && faults.NewBoot(v.Node, plan.BootID):
 		v.Repaired()
 	}

@@ -23,7 +23,7 @@ func (v *View) nextStep() api.Step {
 		return api.StepCordon
 	case plan.Hold != nil:
 		return api.StepHold
-	case plan.Unsettled(), v.bound():
+	case plan.Unsettled(), v.bound(), v.delegated():
 		return api.StepRepair
 	case returnable(plan):
 		return api.StepUncordon
@@ -68,12 +68,14 @@ type stepWork struct {
 }
 
 var work = map[api.Step]stepWork{
-	api.StepPreflight: {api.Checking, "Asking the cloud whether the machine can be repaired.", []api.Reason{api.InstanceNotRepairable}},
+	api.StepPreflight: {api.Checking, "Checking whether the machine can be repaired.", []api.Reason{api.InstanceNotRepairable}},
 	api.StepQueue:     {api.Queued, "Asking for a slot.", []api.Reason{api.ParallelLimitReached, api.LimiterUnavailable}},
 	api.StepCordon:    {api.Cordoning, "Cordoning the node.", []api.Reason{api.PlanUpdateFailed}},
-	api.StepDrain:     {api.Draining, "Evicting the node's pods.", []api.Reason{api.Draining, api.DrainBlocked, api.DrainTimedOut}},
-	api.StepRepair:    {api.Repairing, "The repair is under way.", []api.Reason{api.InstanceNotRepairable}},
-	api.StepUncordon:  {api.Uncordoning, "Returning the node to service.", []api.Reason{api.PlanUpdateFailed}},
+	api.StepDrain: {api.Draining, "Evicting the node's pods.", []api.Reason{
+		api.Draining, api.DrainBlocked, api.DrainTimedOut, api.DoNotDisrupt, api.WaitingForPods, api.Checkpointing,
+	}},
+	api.StepRepair:   {api.Repairing, "The repair is under way.", []api.Reason{api.InstanceNotRepairable}},
+	api.StepUncordon: {api.Uncordoning, "Returning the node to service.", []api.Reason{api.PlanUpdateFailed}},
 }
 
 // advance chooses the open plan's step, asks the gate, and shows the result.
@@ -88,6 +90,7 @@ func (v *View) advance() {
 		v.Say(api.Held, heldWords(plan.Hold))
 		return
 	}
+	v.hurry()
 	held := v.gate(step)
 	v.cleared = held == nil
 	if plan.Slot != nil && !plan.Confirmed() && !v.Cleared(api.StepQueue) {
@@ -96,7 +99,15 @@ func (v *View) advance() {
 	v.timeDrain()
 	switch {
 	case held != nil:
+		v.until = held.until
 		v.Say(held.reason, held.message)
+	case step == api.StepVerify && v.Proving() != nil:
+		v.Say(api.HealthCheckRunning, "The node looks healthy, and must pass the Job "+v.Proving().Job+".")
+	case step == api.StepRepair && v.delegated() && plan.Action() == api.ActionExternal:
+		v.until = v.DelegateDeadline()
+		v.Say(api.ExternalRepair, fmt.Sprintf("Waiting for %s to answer for the plan %s, until %s.", v.delegate(), plan.ID, clock(v.until)))
+	case step == api.StepRepair && v.delegated():
+		v.Say(api.Repairing, "Waiting for "+v.delegate()+" to end.")
 	case step == api.StepVerify && plan.Failure != "" && (plan.Ending == nil || plan.Verify.WarnedAt != nil):
 		v.sayFailure()
 	case step == api.StepVerify:
@@ -111,6 +122,7 @@ func (v *View) advance() {
 		v.Say(work[step].reason, work[step].message)
 	}
 	v.tellIfPoolBlocked()
+	v.tellIfLate(held)
 }
 
 func phaseAt(plan *api.Plan) api.Phase {

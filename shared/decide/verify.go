@@ -21,7 +21,7 @@ const readyProbes = 3
 func (v *View) awaitsBoot() bool {
 	plan := v.Plan()
 	reboots := plan.CommittedTo != "" || slices.ContainsFunc(plan.Calls, func(c api.Call) bool {
-		return c.Outcome == api.CallAccepted && c.Action != api.ActionCommand
+		return c.Outcome == api.CallAccepted && c.Action != api.ActionCommand && plan.Reboots()
 	})
 	return reboots && !faults.NewBoot(v.Node, plan.BootID)
 }
@@ -77,6 +77,9 @@ func (v *View) Verify() {
 	why := v.unhealthy()
 	if why != "" {
 		progress.HealthySince, progress.Probes, progress.ProbedAt = nil, 0, nil
+		if progress.Proof != nil && progress.Proof.Phase == api.Succeeded {
+			progress.Proof = nil
+		}
 		v.awaitRecovery(why)
 		return
 	}
@@ -85,10 +88,27 @@ func (v *View) Verify() {
 		// The second case is a node that was NotReady between two looks.
 		progress.HealthySince, progress.Probes, progress.ProbedAt = v.stamp(), 0, nil
 	}
-	if v.probed() && v.reached(progress.HealthySince.Add(v.stableFor())) {
+	if v.probed() && v.reached(progress.HealthySince.Add(v.stableFor())) && v.proved() {
 		v.Plan().Milestones.Verified = v.stamp()
-		v.notePlan(api.NodeRecovered, "The node has recovered.")
+		v.notePlan(api.NodeRecovered, "The node has recovered: %s.", v.evidence())
 	}
+}
+
+func (v *View) evidence() string {
+	plan, facts := v.Plan(), []string{"it is Ready"}
+	if faults.NewBoot(v.Node, plan.BootID) {
+		facts[0] += " in a new boot"
+		if plan.GPUs > 0 {
+			facts = append(facts, "has "+text.Count(int(gpus(v.Node.Status.Allocatable)), "GPU")+" allocatable")
+		}
+	}
+	if stable := v.stableFor(); stable > 0 {
+		facts = append(facts, "has been well for "+text.Duration(stable))
+	}
+	if v.needsProof() {
+		facts = append(facts, "passed the Job "+plan.Verify.Proof.Job)
+	}
+	return text.List(facts, len(facts))
 }
 
 // probed takes the next probe if its time has come, and reports whether the node has had all that it needs.

@@ -34,10 +34,10 @@ type View struct {
 	Pods func() ([]corev1.Pod, error)
 
 	// What the last Review found.
-	owner    policy.Ownership
-	cleared  bool
-	question marks.Question
-	wake     time.Time
+	owner       policy.Ownership
+	cleared     bool
+	question    marks.Question
+	wake, until time.Time
 }
 
 // Status is the status of the record.
@@ -81,6 +81,9 @@ func (v *View) Cleared(step api.Step) bool { return v.cleared && v.Status().Step
 
 // Wake is the next time at which a decision could change by itself, or zero.
 func (v *View) Wake() time.Time { return v.wake }
+
+// Until is when the gate's hold ends by itself, or zero if that isn't known.
+func (v *View) Until() time.Time { return v.until }
 
 // reached reports whether t has come, and if not, asks for a look then.
 func (v *View) reached(t time.Time) bool {

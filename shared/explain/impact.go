@@ -103,6 +103,10 @@ func deed(step api.Step, plan *api.Plan, running int) string {
 		return "run `" + sentence(plan.Procedure.Command) + "` as root, and reboot if that doesn't help"
 	case plan.Action() == api.ActionCommand:
 		return "run `" + sentence(plan.Procedure.Command) + "` as root"
+	case plan.Action() == api.ActionJob:
+		return "run the Job " + word(string(plan.Procedure.Job)) + " on the node"
+	case plan.Action() == api.ActionExternal:
+		return "ask the service " + word(plan.Procedure.Service) + " to repair it"
 	}
 	return deeds[plan.Action()]
 }

@@ -118,6 +118,18 @@ func (f Facts) deadline(status *api.RepairPlanStatus, owner *policy.Policy, pool
 		if drain.CountedAt != nil && drain.Spent != nil {
 			return drain.CountedAt.Add(procedure.DrainTimeout.Duration - drain.Spent.Duration), "the drain times out: " + afterDrainTimeout[procedure.OnDrainTimeout]
 		}
+	case api.OutsideWindow, api.AwaitingMoment, api.RebootBudgetSpent:
+		return view.Until(), "the plan goes on"
+	case api.RepairBudgetSpent:
+		if counted := owner.Status.Pool(pool); counted != nil {
+			return when(counted.BudgetSpentUntil), "the next repair in the queue may start"
+		}
+	case api.WaitingForPods, api.Checkpointing:
+		if drain.Until != nil {
+			return drain.Until.Time, "the drain goes on without them"
+		}
+	case api.ExternalRepair:
+		return view.Until(), "the plan fails, unless the service has answered"
 	case api.DrainReleased:
 		return when(plan.RequeueAt), "the plan asks for a slot again"
 	case api.RepairRefused:

@@ -10,7 +10,7 @@ import (
 
 var buckets = []float64{1, 5, 15, 60, 180, 300, 600, 1200, 1800, 3600, 7200, 4 * 3600, 24 * 3600}
 
-var timedActions = []api.Action{api.ActionReboot, api.ActionRedeploy, api.ActionAccept, api.ActionApprove, api.ActionCommand, api.ActionManual}
+var timedActions = []api.Action{api.ActionReboot, api.ActionRedeploy, api.ActionAccept, api.ActionApprove, api.ActionCommand, api.ActionJob, api.ActionExternal, api.ActionManual}
 
 // endedPlans counts each plan once, from its record's history. It starts from
 // zero with each leader, as Prometheus expects of a counter.

@@ -93,6 +93,9 @@ func (p *Policy) RecurrenceWindow() time.Duration { return p.Spec.RecurrenceWind
 // DiagnosisWait is how long a reboot waits for a diagnosis.
 func (p *Policy) DiagnosisWait() time.Duration { return p.Spec.DiagnosisWait.Or(5 * time.Minute) }
 
+// MaxCheckpoint is the most time that a pod gets to save its work.
+func (p *Policy) MaxCheckpoint() time.Duration { return p.Spec.MaxCheckpoint.Or(10 * time.Minute) }
+
 // Pause returns the reason for a pause, and its end if it has one. An end that can't be read is no end.
 func (p *Policy) Pause() (reason string, until time.Time, set bool) {
 	reason, set = p.Annotations[api.PausedAnnotation]

@@ -39,11 +39,19 @@ func (p *Policy) Handle(fault *api.Fault, phase cloud.Phase, kind cloud.Kind) Ha
 	for i, rule := range p.Spec.Rules {
 		byName := slices.Contains(rule.Faults, d.Name) || phase != "" && slices.Contains(rule.Faults, d.Name+":"+string(phase))
 		if byName || d.Family != "" && slices.Contains(rule.Faults, string(d.Family)) {
-			action := cmp.Or(fault.Action, actionOf(d, rule, byName, phase))
-			if p.Catalogue.Find(fault.Name) == nil {
-				action = api.ActionAlert
+			actions := ladder(d, rule, byName, phase, kind)
+			if fault.Action != "" {
+				actions = []api.Action{fault.Action}
 			}
-			return Handling{For: rule.For.Or(d.For.Or(0)), Covered: true, Procedure: resolve(d, i+1, rule, action, kind)}
+			if p.Catalogue.Find(fault.Name) == nil {
+				actions = []api.Action{api.ActionAlert}
+			}
+			rung := min(fault.Rung, len(actions)-1)
+			procedure := resolve(d, i+1, rule, actions[rung], kind)
+			if procedure.Rung = rung; rung+1 < len(actions) {
+				procedure.Next = actions[rung+1]
+			}
+			return Handling{For: rule.For.Or(d.For.Or(0)), Covered: true, Procedure: procedure}
 		}
 	}
 	if fault.Source == api.FromRequest {
@@ -55,6 +63,35 @@ func (p *Policy) Handle(fault *api.Fault, phase cloud.Phase, kind cloud.Kind) Ha
 // DefaultProcedure is that of a plan that repairs nothing, and only holds or returns a node.
 func DefaultProcedure() api.Procedure {
 	return resolve(&faults.Definition{}, 0, api.Rule{}, api.ActionManual, cloud.Other)
+}
+
+// ladder returns those of the rule's actions that can repair the fault on that kind of machine, and at least one.
+func ladder(d *faults.Definition, rule api.Rule, byName bool, phase cloud.Phase, kind cloud.Kind) []api.Action {
+	if len(rule.Repair.Actions) == 0 {
+		return []api.Action{actionOf(d, rule, byName, phase)}
+	}
+	var actions []api.Action
+	for _, wanted := range rule.Repair.Actions {
+		if rule.Repair.Action = wanted; suits(wanted, d, rule) && (kind != cloud.Other || !needsCloud(wanted)) {
+			actions = append(actions, actionOf(d, rule, byName, phase))
+		}
+	}
+	switch {
+	case len(actions) == 0:
+		rule.Repair.Action = api.ActionManual
+		return []api.Action{actionOf(d, rule, byName, phase)}
+	case fromCloud(d):
+		return actions[:1] // An event is settled once.
+	}
+	return actions
+}
+
+func needsCloud(action api.Action) bool {
+	return !slices.Contains([]api.Action{api.ActionJob, api.ActionExternal, api.ActionManual, api.ActionAlert}, action)
+}
+
+func fromCloud(d *faults.Definition) bool {
+	return d.Owner == faults.ByECS || d.Owner == faults.ByLingjun
 }
 
 func actionOf(d *faults.Definition, rule api.Rule, byName bool, phase cloud.Phase) api.Action {
@@ -85,6 +122,8 @@ func suits(action api.Action, d *faults.Definition, rule api.Rule) bool {
 		return d.Owner != faults.ByLingjun && !d.ErasesDisks
 	case api.ActionCommand:
 		return d.FromConditions() && cmp.Or(rule.Repair.Command, d.Command) != ""
+	case api.ActionJob, api.ActionExternal:
+		return !fromCloud(d) // Only the cloud's own call settles its event.
 	default:
 		return true
 	}
@@ -111,16 +150,23 @@ func resolve(d *faults.Definition, position int, rule api.Rule, action api.Actio
 		StableFor:      duration(rule.Verify.StableFor, time.Minute),
 		VerifyTimeout:  duration(rule.Verify.Timeout, 2*time.Hour),
 		WarnEvery:      metav1.Duration{Duration: max(time.Second, rule.Verify.WarnEvery.Or(30*time.Minute))},
+
+		Urgent: rule.Urgent, Scheduled: rule.Scheduled, ProofJob: rule.Verify.Job,
+		WaitFor: rule.Drain.WaitFor, IgnoreDoNotDisrupt: rule.Drain.IgnoreDoNotDisrupt,
 	}
 	switch {
 	case action == api.ActionManual:
 		procedure.Rank = rankManual
 	case action == api.ActionCommand:
 		procedure.Rank, procedure.Command = rankCommand, cmp.Or(rule.Repair.Command, d.Command)
+	case action == api.ActionJob:
+		procedure.Job, procedure.KeepsBoot, procedure.RepairTimeout = rule.Repair.Job, rule.Repair.KeepsBoot, duration(rule.Repair.Timeout, time.Hour)
+	case action == api.ActionExternal:
+		procedure.Service, procedure.KeepsBoot, procedure.RepairTimeout = rule.Repair.Service, rule.Repair.KeepsBoot, duration(rule.Repair.Timeout, 24*time.Hour)
 	case action == api.ActionRedeploy || d.ErasesDisks:
 		procedure.Rank, procedure.ErasesDisks = rankHardware, true
 	}
-	if kind == cloud.Other && action != api.ActionAlert {
+	if kind == cloud.Other && needsCloud(action) {
 		procedure.Action, procedure.Command = api.ActionManual, ""
 	}
 	return procedure
@@ -146,6 +192,9 @@ func Stricter(stored, live api.Procedure) api.Procedure {
 	p.EarlyCordon = stored.EarlyCordon && live.EarlyCordon
 	p.AllowReboot = stored.AllowReboot && live.AllowReboot
 	p.AllowDataLoss = stored.AllowDataLoss && live.AllowDataLoss
+	p.Urgent = stored.Urgent && live.Urgent
+	p.IgnoreDoNotDisrupt = stored.IgnoreDoNotDisrupt && live.IgnoreDoNotDisrupt
+	p.WaitFor, p.ProofJob, p.Scheduled = cmp.Or(live.WaitFor, stored.WaitFor), cmp.Or(live.ProofJob, stored.ProofJob), cmp.Or(live.Scheduled, stored.Scheduled)
 	byStrictness := []api.TimeoutChoice{api.Continue, api.Release, api.Hold}
 	if slices.Index(byStrictness, live.OnDrainTimeout) > slices.Index(byStrictness, stored.OnDrainTimeout) {
 		p.OnDrainTimeout = live.OnDrainTimeout

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/cloud"
 	"github.com/nodemend/nodemend/shared/faults"
@@ -19,7 +21,7 @@ const safeSettle = 2 * time.Minute
 
 // Warnings names what the CRD accepts but the author can hardly have meant.
 func (p *Policy) Warnings() []string {
-	warnings := slices.Clone(p.problems)
+	warnings := slices.Concat(p.problems, p.windowProblems())
 	taken := map[string]int{}
 	for i, rule := range p.Spec.Rules {
 		warn := func(format string, args ...any) {
@@ -40,6 +42,11 @@ func (p *Policy) Warnings() []string {
 		}
 		if rule.Drain.Skip && !rule.Repair.Skip && p.reboots(rule) {
 			warn("drain is skipped, so nodes will be rebooted under running pods")
+		}
+		if wait := rule.Drain.WaitFor; wait != nil {
+			if _, err := metav1.LabelSelectorAsSelector(wait.Selector); err != nil {
+				warn("drain.waitFor.selector matches every pod until it is corrected: %s", text.Clean(err.Error(), 200))
+			}
 		}
 		if rule.Verify.StableFor.Or(time.Minute) >= rule.Verify.Timeout.Or(2*time.Hour) {
 			warn("verify.timeout is not longer than verify.stableFor, which leaves a node little time to come back")
@@ -95,14 +102,11 @@ func (p *Policy) named(entry string) []*faults.Definition {
 func (p *Policy) reboots(rule api.Rule) bool {
 	for _, entry := range rule.Faults {
 		for _, d := range p.named(entry) {
-			switch actionOf(d, rule, string(d.Family) != entry, "") {
-			case api.ActionAlert, api.ActionManual:
-			case api.ActionCommand:
-				if rule.Repair.AllowReboot {
+			for _, action := range ladder(d, rule, string(d.Family) != entry, "", cloud.ECS) {
+				plan := api.Plan{Procedure: api.Procedure{Action: action, KeepsBoot: rule.Repair.KeepsBoot}}
+				if plan.Reboots() || action == api.ActionCommand && rule.Repair.AllowReboot {
 					return true
 				}
-			default:
-				return true
 			}
 		}
 	}

@@ -72,6 +72,9 @@ func corpus() []string {
 		"repair: {approvalLabel: {inquiring: approved}}", "repair: {approvalLabel: {approved: inquiring}}",
 		"repair: {approvalLabel: {inquiring: a, approved: a}}", "repair: {approvalLabel: {inquiring: approved, approved: inquiring}}",
 		"repair: {settle: '0'}", "repair: {settle: 0h0.0s}", "repair: {settle: 0m1s}", "repair: {settle: 10m}", "surplus: null",
+		"repair: {action: reboot, actions: [reboot]}", "repair: {action: job}", "repair: {action: job, job: a/b}", "repair: {actions: [reboot, job], job: a/b}",
+		"repair: {actions: [reboot], job: a/b}", "repair: {actions: [external]}", "repair: {action: external, service: a}", "repair: {actions: [job, external], service: a}",
+		"drain: {waitFor: {timeout: 1h}}", "drain: {waitFor: {timeout: 1h, selector: {}}}", "drain: {waitFor: {timeout: 1h, namespaces: [a]}}",
 	} {
 		sources = append(sources, with("{faults: [gpu], "+rule+"}", "spec", "rules", "[]"))
 	}

@@ -44,9 +44,24 @@ var twins = map[string]twin{
 	`(has(self.inquiring) ? self.inquiring : 'inquiring') != (has(self.approved) ? self.approved : 'approved')`: func(self *userfile.Value) bool {
 		return cmp.Or(self.Get("inquiring").Str(), "inquiring") != cmp.Or(self.Get("approved").Str(), "approved")
 	},
+	`!(has(self.action) && has(self.actions))`: func(self *userfile.Value) bool { return self.Get("action") == nil || self.Get("actions") == nil },
+	`has(self.job) == (has(self.action) && self.action == 'job' || has(self.actions) && 'job' in self.actions)`:               setFor("job", "job"),
+	`has(self.service) == (has(self.action) && self.action == 'external' || has(self.actions) && 'external' in self.actions)`: setFor("service", "external"),
+	`has(self.namespaces) || has(self.selector)`: func(self *userfile.Value) bool { return self.Get("namespaces") != nil || self.Get("selector") != nil },
 	`!has(self.settle) || !self.settle.matches('^[0.msh]*$')`: func(self *userfile.Value) bool {
 		return self.Get("settle") == nil || strings.Trim(self.Get("settle").Str(), "0.msh") != ""
 	},
+}
+
+// setFor wants a field if, and only if, the rule has that action.
+func setFor(field, action string) twin {
+	return func(self *userfile.Value) bool {
+		actions := []*userfile.Value{self.Get("action")}
+		if list := self.Get("actions"); list != nil {
+			actions = append(actions, list.Items()...)
+		}
+		return (self.Get(field) != nil) == slices.ContainsFunc(actions, func(item *userfile.Value) bool { return item.Str() == action })
+	}
 }
 
 func notBoth(one, other string) twin {

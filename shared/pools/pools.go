@@ -4,6 +4,7 @@ package pools
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
@@ -14,8 +15,8 @@ import (
 	"github.com/nodemend/nodemend/shared/policy"
 )
 
-// namedFaulty is how many faulty nodes a pool's status names.
-const namedFaulty = 10
+// namedNodes is how many faulty or late nodes a pool's status names.
+const namedNodes = 10
 
 // Member is what one node adds to a pool's count.
 type Member struct {
@@ -31,12 +32,20 @@ type Member struct {
 	Queues, Eligible bool
 	Rank             int
 	Since            time.Time
+	// Deadline is the cloud's date, and Hurried is true once that presses.
+	Deadline decide.Deadline
+	Hurried  bool
+	Gangs    []string
+	// Admissions are its recent ones to this pool, and Entering names one that isn't confirmed yet. Both are for a budget.
+	Admissions []api.Admission
+	Entering   string
+	// Traits are for a fuse.
+	Traits Traits
 }
 
 // Equal reports whether the two count alike.
 func (m Member) Equal(o Member) bool {
-	return m.Name == o.Name && m.Faulty == o.Faulty && slices.Equal(m.Seats, o.Seats) && m.Holds == o.Holds &&
-		m.WaitsOnPerson == o.WaitsOnPerson && m.Queues == o.Queues && m.Eligible == o.Eligible && m.Rank == o.Rank && m.Since.Equal(o.Since)
+	return reflect.DeepEqual(m, o)
 }
 
 // MembershipsOf returns a reviewed node's part in each pool, by the pool's key. A
@@ -49,16 +58,37 @@ func MembershipsOf(v *decide.View, stored *api.RepairPlan) map[string]Member {
 		if plan := v.Plan(); plan != nil && v.Status().Step == api.StepQueue && plan.Slot == nil {
 			member.Queues, member.Eligible = true, v.Cleared(api.StepQueue)
 			member.Seats, member.Rank, member.Since = decide.Seats(v.Record), plan.Procedure.Rank, v.QueuedSince()
+			member.Deadline, member.Hurried, member.Gangs = v.Deadline(), plan.Hurried, gangsOf(plan)
+		}
+		if v.Policy().Spec.Fuse != nil {
+			member.Traits = traitsOf(v.Node)
+		}
+		for _, admission := range stored.Status.Admissions {
+			if admission.Pool == v.PoolKey() {
+				member.Admissions = append(member.Admissions, admission)
+			}
 		}
 		memberships[v.PoolKey()] = member
 	}
 	if key := stored.Status.SlotPool; key != "" {
-		memberships[key] = Member{
-			Name: v.Name, Faulty: memberships[key].Faulty,
-			Seats: decide.Seats(stored), Holds: true, WaitsOnPerson: stored.Status.Reason.NeedsPerson(),
+		was, plan := memberships[key], stored.Status.Plan
+		holder := Member{
+			Name: v.Name, Faulty: was.Faulty, Traits: was.Traits, Admissions: was.Admissions,
+			Seats: decide.Seats(stored), Holds: true, WaitsOnPerson: stored.Status.Reason.NeedsPerson(), Gangs: gangsOf(plan),
 		}
+		if !plan.Confirmed() {
+			holder.Entering = decide.RepairOf(stored)
+		}
+		memberships[key] = holder
 	}
 	return memberships
+}
+
+func gangsOf(plan *api.Plan) []string {
+	if plan.Work == nil {
+		return nil
+	}
+	return plan.Work.Gangs
 }
 
 // Count is a pool at one moment.
@@ -74,7 +104,7 @@ type Count struct {
 
 // Tally counts a pool. last is its status before, which remembers an open fuse, or nil.
 func Tally(p *policy.Policy, name string, members map[string]Member, last *api.PoolStatus, now time.Time) Count {
-	faulty, held, stuck := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	faulty, held, stuck, gangs := map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}
 	var faultyNodes []string
 	var queue []Member
 	for _, m := range members {
@@ -83,6 +113,9 @@ func Tally(p *policy.Policy, name string, members map[string]Member, last *api.P
 		}
 		if m.Queues {
 			queue = append(queue, m)
+		}
+		for _, gang := range m.Gangs {
+			gangs[gang] = gangs[gang] || m.Holds
 		}
 		for _, seat := range m.Seats {
 			if m.Holds {
@@ -96,11 +129,22 @@ func Tally(p *policy.Policy, name string, members map[string]Member, last *api.P
 	slices.Sort(faultyNodes)
 	size := len(members)
 	c := Count{Held: slices.Sorted(maps.Keys(held)), Status: api.PoolStatus{
-		Name: name, Size: size, Faulty: len(faulty), FaultyNodes: faultyNodes[:min(len(faultyNodes), namedFaulty)],
+		Name: name, Size: size, Faulty: len(faulty), FaultyNodes: faultyNodes[:min(len(faultyNodes), namedNodes)],
 		Slots: p.Slots(size), SlotsInUse: len(held), Waiting: len(queue), FuseLimit: p.FuseLimit(size),
 	}}
 	c.setFuse(p, last, now)
-	first := c.admit(queue, held, p.Spec.HyperNodeMayExceed)
+	switch {
+	case c.Status.Fuse != api.FuseTripped:
+	case c.Status.CalmSince == nil:
+		c.Status.CommonCause = commonCause(members)
+	default:
+		c.Status.CommonCause = last.CommonCause
+	}
+	budget, slots := p.Spec.Budgets.RepairsPerHour, c.Status.Slots
+	c.plan(queue, budget, now)
+	first := c.admit(queue, door{
+		held: held, gangs: gangs, slots: slots, moving: slots - len(stuck), room: c.spend(members, budget, now), mayExceed: p.Spec.HyperNodeMayExceed,
+	})
 	if len(c.Front) == 0 && len(stuck) == len(c.Held) && len(stuck) > 0 {
 		c.Status.BlockedNode = first
 	}
@@ -126,32 +170,7 @@ func (c *Count) setFuse(p *policy.Policy, last *api.PoolStatus, now time.Time) {
 	}
 	override := p.FuseOverriddenUntil()
 	c.Tripped = s.Fuse == api.FuseTripped && !now.Before(override)
-	if override.After(now) && (c.Wake.IsZero() || override.Before(c.Wake)) {
-		c.Wake = override
+	if override.After(now) {
+		c.wakeAt(override)
 	}
-}
-
-// admit fills the front in strict order, so that single nodes can't starve a
-// hypernode. It returns the first node that doesn't fit.
-func (c *Count) admit(queue []Member, held map[string]bool, mayExceed bool) (first string) {
-	queue = slices.DeleteFunc(queue, func(m Member) bool { return !m.Eligible || c.Tripped })
-	slices.SortFunc(queue, func(a, b Member) int {
-		return cmp.Or(cmp.Compare(b.Rank, a.Rank), a.Since.Compare(b.Since), cmp.Compare(a.Name, b.Name))
-	})
-	for _, m := range queue {
-		switch {
-		case held[m.Name]:
-		case first == "" && decide.Fits(held, m.Seats, c.Status.Slots, mayExceed):
-		default:
-			first = cmp.Or(first, m.Name)
-			continue
-		}
-		for _, seat := range m.Seats {
-			held[seat] = true
-		}
-		c.Front = append(c.Front, m.Seats...)
-	}
-	slices.Sort(c.Front)
-	c.Front = slices.Compact(c.Front)
-	return first
 }

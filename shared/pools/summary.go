@@ -40,6 +40,8 @@ func Summary(p *policy.Policy, counted []api.PoolStatus, shared []string) api.Re
 // DecideAlike reports whether plans would decide the same under both. The rest of a status is only for people.
 func DecideAlike(a, b *api.RepairPolicyStatus) bool {
 	return a.ObservedGeneration == b.ObservedGeneration && slices.EqualFunc(a.Pools, b.Pools, func(a, b api.PoolStatus) bool {
-		return a.Name == b.Name && a.Size == b.Size && a.Slots == b.Slots && a.Fuse == b.Fuse && a.BlockedNode == b.BlockedNode
+		return a.Name == b.Name && a.Size == b.Size && a.Slots == b.Slots && a.Fuse == b.Fuse && a.BlockedNode == b.BlockedNode &&
+			slices.Equal(a.CommonCause, b.CommonCause) && slices.Equal(a.LateNodes, b.LateNodes) &&
+			a.DueThrough.Equal(b.DueThrough) && (a.BudgetSpentUntil == nil) == (b.BudgetSpentUntil == nil)
 	})
 }

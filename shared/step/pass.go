@@ -116,7 +116,7 @@ func (p *Pass) conflict() error {
 func (p *Pass) save(ctx context.Context) error {
 	saved, err := p.write(ctx)
 	if p.unsaved = err != nil; p.unsaved {
-		if refused(err) {
+		if Refused(err) {
 			p.reportRefusal(ctx, err)
 		}
 		return fmt.Errorf("saving the RepairPlan %s: %w", p.Name, err)
@@ -178,14 +178,14 @@ func (p *Pass) EditNode(ctx context.Context, edited *corev1.Node, ifRefused api.
 		return nil
 	case apierrors.IsNotFound(err):
 		return p.conflict()
-	case refused(err) && ifRefused != "":
+	case Refused(err) && ifRefused != "":
 		p.Say(ifRefused, "The API server refused to change the Node, so the step doesn't run: "+err.Error())
 	}
 	return fmt.Errorf("changing the Node %s: %w", p.Name, err)
 }
 
-// refused reports an error that a person must mend, such as missing rights or a webhook's denial.
-func refused(err error) bool {
+// Refused reports an error that a person must mend, such as missing rights or a webhook's denial.
+func Refused(err error) bool {
 	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err)
 }
 

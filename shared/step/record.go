@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -34,6 +35,15 @@ func (p *Pass) reportRefusal(ctx context.Context, err error) {
 	})
 }
 
+// WarnPod raises an Event on a pod whose annotation can't be read, once for each complaint.
+func (p *Pass) WarnPod(ctx context.Context, pod *corev1.Pod, message string) {
+	about := corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID}
+	p.raiseOn(ctx, about, digest(string(pod.UID)+message), corev1.EventTypeWarning, api.Entry{At: metav1.NewMicroTime(p.Now), Reason: UnreadableAnnotation, Message: message})
+}
+
+// UnreadableAnnotation is the reason of that Event.
+const UnreadableAnnotation api.Reason = "UnreadableAnnotation"
+
 func digest(s string) string {
 	sum := sha256.Sum256([]byte(s))
 	return fmt.Sprintf("%x", sum[:4])
@@ -44,11 +54,15 @@ func (p *Pass) raise(ctx context.Context, suffix string, entry api.Entry) {
 	if entry.Reason.Warning() {
 		kind = corev1.EventTypeWarning
 	}
+	p.raiseOn(ctx, corev1.ObjectReference{APIVersion: "v1", Kind: "Node", Name: p.Name, UID: p.Status().Machine.NodeUID}, suffix, kind, entry)
+}
+
+func (p *Pass) raiseOn(ctx context.Context, about corev1.ObjectReference, suffix, kind string, entry api.Entry) {
 	at := metav1.NewTime(entry.At.Time)
-	prefix := strings.TrimRight(p.Name[:min(len(p.Name), 200)], ".-")
+	prefix := strings.TrimRight(about.Name[:min(len(about.Name), 200)], ".-")
 	err := p.Env.Cluster.CreateEvent(ctx, &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Name: prefix + "." + suffix, Namespace: metav1.NamespaceDefault},
-		InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: "Node", Name: p.Name, UID: p.Status().Machine.NodeUID},
+		ObjectMeta:     metav1.ObjectMeta{Name: prefix + "." + suffix, Namespace: cmp.Or(about.Namespace, metav1.NamespaceDefault)},
+		InvolvedObject: about,
 		Type:           kind, Reason: string(entry.Reason), Message: entry.Message,
 		Source:         corev1.EventSource{Component: "nodemend"},
 		FirstTimestamp: at, LastTimestamp: at, Count: 1,

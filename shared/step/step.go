@@ -16,6 +16,7 @@ import (
 	"github.com/nodemend/nodemend/shared/cloud/alibaba"
 	"github.com/nodemend/nodemend/shared/cluster"
 	"github.com/nodemend/nodemend/shared/events"
+	"github.com/nodemend/nodemend/shared/external"
 	"github.com/nodemend/nodemend/shared/text"
 )
 
@@ -23,11 +24,12 @@ import (
 type Env struct {
 	Cluster cluster.Client
 	// Cloud is nil, or not Available, without credentials.
-	Cloud  *alibaba.Client
-	Redis  redis.UniversalClient
-	Now    func() time.Time
-	Log    *slog.Logger
-	DryRun bool
+	Cloud    *alibaba.Client
+	Services external.Services
+	Redis    redis.UniversalClient
+	Now      func() time.Time
+	Log      *slog.Logger
+	DryRun   bool
 	// Messenger is set by the functions that only bring news of faults.
 	Messenger bool
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/nodemend/nodemend/shared/cloud"
 	"github.com/nodemend/nodemend/shared/decide"
 	"github.com/nodemend/nodemend/shared/faults"
+	"github.com/nodemend/nodemend/shared/pods"
 	"github.com/nodemend/nodemend/shared/policy"
 )
 
@@ -28,6 +29,7 @@ func hyperNode(s *scene, slots int) {
 		s.on(name).node().Labels[cloud.LingjunLabel] = "true"
 		s.node().Spec.ProviderID = "e01-" + name
 		s.event(faults.HyperNodePrefix+faults.LingjunReboot, "Inquiring", group)
+		s.status().Plan.Work = &api.Work{}
 	}
 }
 
@@ -107,7 +109,7 @@ var reaching = map[api.Reason]func(*scene){
 	api.LimiterUnavailable: finding(api.StepQueue, api.LimiterUnavailable, "Redis doesn't answer, so no repair starts."),
 	api.HyperNodeWaiting: func(s *scene) {
 		hyperNode(s, 2)
-		s.on("gpu-1").upTo(api.StepQueue).on("gpu-2").do(func(v *decide.View) { v.NotRepairable("the machine is locked") }).on("gpu-1").do(nil)
+		s.on("gpu-1").upTo(api.StepQueue).on("gpu-2").do(func(v *decide.View) { v.NotRepairable("the machine is locked") }).on("gpu-1").later(time.Minute).do(nil)
 	},
 	api.HyperNodeUnfit: func(s *scene) { hyperNode(s, 1); s.on("gpu-2").upTo("").on("gpu-1").upTo("") },
 	api.InstanceNotRepairable: func(s *scene) {
@@ -153,7 +155,52 @@ var reaching = map[api.Reason]func(*scene){
 		s.status().Reason, s.status().Message = api.ApprovalLabelFailed, "The label that asks for approval was refused by a webhook."
 	},
 
+	api.OutsideWindow: func(s *scene) {
+		s.policy.Spec.Windows = []api.Window{{Days: []api.Weekday{"Wed"}, Start: "02:00", End: "06:00", TimeZone: "Asia/Shanghai"}}
+		s.broken(xid48).upTo("")
+	},
+	api.AwaitingMoment: func(s *scene) {
+		s.rule.Scheduled.Lead = "24h"
+		s.event("SystemMaintenance.Reboot", "Scheduled", nil).status().Faults[0].Event.NotBefore = new(metav1.NewTime(s.Now.Add(240 * time.Hour)))
+		s.upTo(api.StepQueue).do(func(v *decide.View) { v.Survey(trainer(nil)) })
+	},
+	api.DoNotDisrupt: func(s *scene) {
+		s.broken(xid48).upTo(api.StepQueue).do(func(v *decide.View) { v.Survey(trainer(map[string]string{api.DoNotDisruptAnnotation: "true"})) })
+	},
+	api.RebootBudgetSpent: func(s *scene) {
+		s.policy.Spec.Budgets.RebootsPerDay = 1
+		s.healed().later(2 * time.Hour).broken("NvidiaXID95Error").upTo("")
+	},
+	api.RepairBudgetSpent: func(s *scene) {
+		s.policy.Spec.Budgets.RepairsPerHour, s.pool.BudgetSpentUntil = 4, new(metav1.NewMicroTime(s.Now.Add(25*time.Minute)))
+		s.broken(xid48).upTo("")
+	},
+	api.WaitingForPods: func(s *scene) {
+		s.rule.Drain.WaitFor = &api.WaitFor{Namespaces: []string{"ml"}, Timeout: "2h"}
+		s.broken(xid48).upTo(api.StepDrain).do(func(v *decide.View) { v.Spares(pods.Sorted{Evict: []*corev1.Pod{&trainer(nil)[0]}}) })
+	},
+	api.Checkpointing: func(s *scene) {
+		s.broken(xid48).upTo(api.StepDrain).do(func(v *decide.View) {
+			v.Checkpoints(pods.Sorted{Evict: []*corev1.Pod{&trainer(map[string]string{api.CheckpointAnnotation: "5m"})[0]}}, nil)
+		})
+	},
+	api.ExternalRepair: func(s *scene) {
+		s.rule.Repair.Action, s.rule.Repair.Service = api.ActionExternal, "bmc"
+		s.broken(xid48).upTo(api.StepRepair).do(func(v *decide.View) { v.Answer(v.Plan().ID, v.Intend(), "", nil) })
+	},
+	api.HealthCheckRunning: func(s *scene) {
+		s.rule.Verify.Job = "nodemend-jobs/dcgm-diag"
+		s.broken(xid48).upTo(api.StepVerify).rebooted().later(time.Minute).do(verify)
+	},
+
 	api.RepairPlanCompleted: func(s *scene) { s.healed() },
+}
+
+func trainer(annotations map[string]string) []corev1.Pod {
+	return []corev1.Pod{{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "ml", Name: "llm-3", Labels: map[string]string{"jobset.sigs.k8s.io/jobset-name": "llm"}, Annotations: annotations},
+		Status:     corev1.PodStatus{Phase: corev1.PodRunning},
+	}}
 }
 
 func unanswered(s *scene) {

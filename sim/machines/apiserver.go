@@ -26,6 +26,7 @@ import (
 // APIServer is the Backend of a real cluster, for one Fleet that is ticked from
 // one goroutine. Each tick lists all Nodes and pods, so it suits a small cluster.
 type APIServer struct {
+	client                           *kube.Client
 	core, apps, policy, coordination *rest.RESTClient
 	renewEvery                       time.Duration
 
@@ -37,7 +38,7 @@ type APIServer struct {
 
 // NewAPIServer returns a Backend whose kubelets renew their Leases that often.
 func NewAPIServer(client *kube.Client, renewEvery time.Duration) (*APIServer, error) {
-	s := &APIServer{renewEvery: renewEvery, renewed: map[string]time.Time{}}
+	s := &APIServer{client: client, renewEvery: renewEvery, renewed: map[string]time.Time{}}
 	var failures [4]error
 	s.core, failures[0] = client.REST(corev1.SchemeGroupVersion)
 	s.apps, failures[1] = client.REST(appsv1.SchemeGroupVersion)
@@ -120,6 +121,11 @@ func (s *APIServer) PostNodeStatus(ctx context.Context, node *corev1.Node) error
 // PostPodStatus writes the status, if pod is still current.
 func (s *APIServer) PostPodStatus(ctx context.Context, pod *corev1.Pod) error {
 	return s.core.Put().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("status").Body(pod).Do(ctx).Error()
+}
+
+// PostPodAnnotations is a pod writing to its own annotations, if it is still current.
+func (s *APIServer) PostPodAnnotations(ctx context.Context, pod *corev1.Pod, annotations map[string]string) error {
+	return s.client.AnnotatePod(ctx, pod, annotations)
 }
 
 // SetHeartbeat says whether the node's Lease is renewed from now on.

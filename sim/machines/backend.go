@@ -22,6 +22,8 @@ type Backend interface {
 	// PostNodeStatus and PostPodStatus write if the object is still current.
 	PostNodeStatus(ctx context.Context, node *corev1.Node) error
 	PostPodStatus(ctx context.Context, pod *corev1.Pod) error
+	// PostPodAnnotations is a pod writing to its own annotations, if it is still current.
+	PostPodAnnotations(ctx context.Context, pod *corev1.Pod, annotations map[string]string) error
 	// SetHeartbeat says whether the node's Lease is renewed from now on.
 	SetHeartbeat(node string, beating bool)
 	// FinishPod deletes this very pod with no grace period.

@@ -40,6 +40,8 @@ type machine struct {
 	mustLeave, mustJoin, away bool
 	// starting holds when the kubelet first saw each pod that isn't Ready.
 	starting map[types.UID]time.Time
+	// saving holds when each pod first saw each request to save its work.
+	saving   map[string]time.Time
 	detector detector
 }
 
@@ -69,7 +71,7 @@ func (f *Fleet) add(spec Spec) *machine {
 	}
 	spec.Kind = cmp.Or(spec.Kind, cloud.ECS)
 	f.serial++
-	m := &machine{Spec: spec, serial: f.serial, mustJoin: true, hardware: simcloud.Hardware{Running: true}}
+	m := &machine{Spec: spec, serial: f.serial, mustJoin: true, saving: map[string]time.Time{}, hardware: simcloud.Hardware{Running: true}}
 	// The cloud also powers a machine of another kind, under an id that no Node gives away.
 	prefix := map[cloud.Kind]string{cloud.ECS: "i", cloud.Lingjun: "e01", cloud.Other: "metal"}[spec.Kind]
 	m.id = fmt.Sprintf("%s-sim%05d", prefix, m.serial)

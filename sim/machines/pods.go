@@ -1,6 +1,7 @@
 package machines
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -36,6 +37,8 @@ func (f *Fleet) runPods(ctx context.Context, m *machine, mayStart bool, now time
 			if f.reached(m.Name, since.Add(f.options.PodStart), now) {
 				failures = append(failures, f.backend.PostPodStatus(ctx, started(pod, now)))
 			}
+		case pod.Status.Phase == corev1.PodRunning:
+			failures = append(failures, f.play(ctx, m, pod, now))
 		}
 	}
 	m.starting = starting
@@ -59,6 +62,7 @@ func startable(pod *corev1.Pod) bool {
 func started(read *corev1.Pod, now time.Time) *corev1.Pod {
 	pod, at := read.DeepCopy(), metav1.NewTime(now)
 	pod.Status.Phase, pod.Status.Conditions, pod.Status.ContainerStatuses = corev1.PodRunning, nil, nil
+	pod.Status.StartTime = cmp.Or(pod.Status.StartTime, &at)
 	for _, kind := range []corev1.PodConditionType{corev1.PodScheduled, corev1.PodReady} {
 		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: at})
 	}

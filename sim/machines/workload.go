@@ -21,6 +21,8 @@ type Workload struct {
 	// Node, Pool and NodeSelector each narrow where the pods may run.
 	Node, Pool   string
 	NodeSelector map[string]string
+	// Labels and Annotations go on the pods.
+	Labels, Annotations map[string]string
 	// GPUs is how many each pod takes.
 	GPUs int64
 	// Grace is the pods' grace period, 30s if zero. StopsIn is how long they need, Options.PodStop if zero.
@@ -56,6 +58,8 @@ func (w Workload) selector() *metav1.LabelSelector {
 
 func (w Workload) deployment() *appsv1.Deployment {
 	pod := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: w.selector().MatchLabels}}
+	maps.Copy(pod.Labels, w.Labels)
+	pod.Annotations = maps.Clone(w.Annotations)
 	pod.Spec.Containers = []corev1.Container{{Name: "main", Image: "simulated"}}
 	pod.Spec.NodeSelector = map[string]string{corev1.LabelHostname: w.Node, PoolLabel: w.Pool}
 	maps.DeleteFunc(pod.Spec.NodeSelector, func(_, value string) bool { return value == "" })
@@ -67,7 +71,7 @@ func (w Workload) deployment() *appsv1.Deployment {
 		pod.Spec.TerminationGracePeriodSeconds = new(int64(w.Grace / time.Second))
 	}
 	if w.StopsIn > 0 {
-		pod.Annotations = map[string]string{StopAnnotation: w.StopsIn.String()}
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, StopAnnotation, w.StopsIn.String())
 	}
 	return &appsv1.Deployment{
 		TypeMeta: metav1.TypeMeta{APIVersion: appsv1.SchemeGroupVersion.String(), Kind: "Deployment"}, ObjectMeta: w.meta(),

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 
@@ -35,6 +36,8 @@ type Cluster struct {
 	policies    table[api.RepairPolicy, *api.RepairPolicy]
 	deployments table[appsv1.Deployment, *appsv1.Deployment]
 	budgets     table[policyv1.PodDisruptionBudget, *policyv1.PodDisruptionBudget]
+	cronJobs    table[batchv1.CronJob, *batchv1.CronJob]
+	jobs        table[batchv1.Job, *batchv1.Job]
 	// silentSince has an entry for each Node with a kubelet, which is zero while that heartbeats.
 	silentSince map[string]time.Time
 	// stirred holds the nodes whose Node or pods have changed since Stirred was called.
@@ -68,6 +71,8 @@ func New(now func() time.Time) *Cluster {
 	c.events.init(c, corev1.Resource("events"), nil)
 	c.deployments.init(c, appsv1.Resource("deployments"), nil)
 	c.budgets.init(c, policyv1.Resource("poddisruptionbudgets"), nil)
+	c.cronJobs.init(c, batchv1.Resource("cronjobs"), nil)
+	c.jobs.init(c, batchv1.Resource("jobs"), nil)
 	c.nodes.changed = func(node *corev1.Node) { c.stir(node.Name) }
 	c.pods.changed = func(pod *corev1.Pod) { c.stir(pod.Spec.NodeName) }
 	c.deployments.changed = func(*appsv1.Deployment) { c.settled = false }

@@ -14,8 +14,8 @@ import (
 // nodeGrace is how long a Node stays Ready after its last heartbeat.
 const nodeGrace = 40 * time.Second
 
-// Tick plays one round of the node lifecycle controller, the Deployment
-// controller and the scheduler, and costs nothing when none of them has work. A
+// Tick plays one round of the node lifecycle controller, the Deployment and Job
+// controllers and the scheduler, and costs nothing when none of them has work. A
 // Node that never had a heartbeat, such as one made by EditNode, keeps the
 // Conditions it was given.
 func (c *Cluster) Tick() (changed bool) {
@@ -27,6 +27,7 @@ func (c *Cluster) Tick() (changed bool) {
 	before := c.revision
 	c.monitorNodes()
 	c.scaleDeployments()
+	c.endJobs()
 	c.schedule()
 	return c.revision != before
 }

@@ -10,11 +10,46 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 // Pods lists the pods bound to a node, sorted by namespace and name.
 func (c *Cluster) Pods(ctx context.Context, node string) ([]corev1.Pod, error) {
 	return serveList(ctx, &c.pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node })
+}
+
+// PodsIn lists the pods of a namespace that match a label selector, sorted by name.
+func (c *Cluster) PodsIn(ctx context.Context, namespace, selector string) ([]corev1.Pod, error) {
+	wanted, err := labels.Parse(selector)
+	if err != nil {
+		return nil, apierrors.NewBadRequest(err.Error())
+	}
+	return serveList(ctx, &c.pods, func(pod *corev1.Pod) bool {
+		return pod.Namespace == namespace && wanted.Matches(labels.Set(pod.Labels))
+	})
+}
+
+// AnnotatePod sets annotations, if the pod is still current; an empty value removes one.
+func (c *Cluster) AnnotatePod(ctx context.Context, pod *corev1.Pod, annotations map[string]string) error {
+	_, err := serve(ctx, c, Request{"patch", "pods", pod.Name}, func() (*corev1.Pod, error) { return c.annotatePod(pod, annotations) })
+	return err
+}
+
+// PostPodAnnotations is AnnotatePod for the pod itself, which is no request of nodemend's.
+func (c *Cluster) PostPodAnnotations(_ context.Context, pod *corev1.Pod, annotations map[string]string) error {
+	defer c.lock()()
+	_, err := c.annotatePod(pod, annotations)
+	return err
+}
+
+func (c *Cluster) annotatePod(pod *corev1.Pod, annotations map[string]string) (*corev1.Pod, error) {
+	return c.pods.swap(pod, func(stored *corev1.Pod) {
+		for key, value := range annotations {
+			if metav1.SetMetaDataAnnotation(&stored.ObjectMeta, key, value); value == "" {
+				delete(stored.Annotations, key)
+			}
+		}
+	})
 }
 
 // Evict asks once for this very pod, by UID, to be evicted. The pod then

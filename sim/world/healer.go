@@ -21,11 +21,15 @@ import (
 	"github.com/nodemend/nodemend/functions/verify"
 	"github.com/nodemend/nodemend/shared/cloud/alibaba"
 	"github.com/nodemend/nodemend/shared/events"
+	"github.com/nodemend/nodemend/shared/external"
 	"github.com/nodemend/nodemend/shared/step"
 )
 
 // Token is the push token.
 const Token = "the-world-s-own-push-token"
+
+// Service is the name of Options.Service.
+const Service = "bmc"
 
 // healer is all that a nodemend process holds in memory, and so all that is lost with it.
 type healer struct {
@@ -65,6 +69,12 @@ func (w *World) Env() step.Env {
 			Endpoint: "http://cloud.invalid", Transport: w.Cloud.Transport(),
 		})
 		w.check(err)
+	}
+	if w.Options.Service != nil {
+		var err error
+		env.Services, err = external.Parse([]string{Service + "=http://service.invalid"}, Token)
+		w.check(err)
+		env.Services.Transport = inProcess{w.Options.Service}
 	}
 	return env
 }

@@ -52,8 +52,17 @@ func (w *World) Report(report events.Report) error {
 	if report.Status == "" {
 		report.Status = string(corev1.ConditionTrue)
 	}
-	e := events.New(events.ConditionReported, "world", "report", "", w.now)
-	w.check(e.SetData(event.ApplicationJSON, report))
+	return post(w, events.ConditionReported, report)
+}
+
+// Answer is a repair service's answer, through ingest. The error is ingest's refusal.
+func (w *World) Answer(answer events.RepairAnswer) error {
+	return post(w, events.RepairAnswered, answer)
+}
+
+func post[Data events.Report | events.RepairAnswer](w *World, kind events.Type, data Data) error {
+	e := events.New(kind, "world", "report", "", w.now)
+	w.check(e.SetData(event.ApplicationJSON, data))
 	body, err := json.Marshal(e)
 	w.check(err)
 	if status, answer := w.Post("/events", event.ApplicationCloudEventsJSON, body); status != http.StatusOK {

@@ -13,6 +13,7 @@ package world
 import (
 	"fmt"
 	"log/slog"
+	"net/http"
 	"time"
 
 	"github.com/alicebob/miniredis/v2"
@@ -53,6 +54,8 @@ type Options struct {
 	NoCredentials, NoReceivers, DryRun bool
 	// Resync and PollInterval have nodemend's defaults.
 	Resync, PollInterval time.Duration
+	// Service is the repair service that a rule can name as Service.
+	Service http.Handler
 	// Log gets the functions' logs, which are otherwise dropped.
 	Log *slog.Logger
 }

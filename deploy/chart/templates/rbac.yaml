@@ -11,7 +11,7 @@ metadata:
 rules:
   - {apiGroups: [""], resources: [nodes], verbs: [get, list, watch, patch]}
   - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
-  - {apiGroups: [""], resources: [pods], verbs: [list]}
+  - {apiGroups: [""], resources: [pods], verbs: [list, patch]}
   - {apiGroups: [""], resources: [pods/eviction, events], verbs: [create]}
   - {apiGroups: [nodemend.io], resources: [repairplans], verbs: [get, list, watch, create, delete]}
   - {apiGroups: [nodemend.io], resources: [repairpolicies], verbs: [list, watch]}
@@ -43,3 +43,5 @@ subjects:
   - {kind: ServiceAccount, name: nodemend, namespace: {{ .Release.Namespace }}}
 ---
 {{ .Files.Get "files/people.yaml" }}
+---
+{{ .Files.Get "files/checkpoints.yaml" }}

@@ -12,6 +12,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -40,8 +41,8 @@ type Client struct {
 	config *rest.Config
 	scheme *runtime.Scheme
 	// timed and untimed share their connections. Only watches use the second.
-	timed, untimed *http.Client
-	core, own      *rest.RESTClient
+	timed, untimed   *http.Client
+	core, batch, own *rest.RESTClient
 }
 
 var (
@@ -57,7 +58,7 @@ func New(config *rest.Config) (*Client, error) {
 	}
 	routeKlog()
 	c := &Client{config: rest.CopyConfig(config), scheme: runtime.NewScheme()}
-	kinds := runtime.NewSchemeBuilder(api.AddToScheme, corev1.AddToScheme, appsv1.AddToScheme,
+	kinds := runtime.NewSchemeBuilder(api.AddToScheme, corev1.AddToScheme, appsv1.AddToScheme, batchv1.AddToScheme,
 		policyv1.AddToScheme, coordinationv1.AddToScheme, authenticationv1.AddToScheme)
 	if err := kinds.AddToScheme(c.scheme); err != nil {
 		return nil, err
@@ -76,6 +77,9 @@ func New(config *rest.Config) (*Client, error) {
 	if c.core, err = c.REST(corev1.SchemeGroupVersion); err != nil {
 		return nil, err
 	}
+	if c.batch, err = c.REST(batchv1.SchemeGroupVersion); err != nil {
+		return nil, err
+	}
 	if c.own, err = c.REST(api.GroupVersion); err != nil {
 		return nil, err
 	}
@@ -86,7 +90,7 @@ func New(config *rest.Config) (*Client, error) {
 func (c *Client) Host() string { return c.config.Host }
 
 // REST returns a client for any API group, whose requests end after 15s. It has
-// Go types for the core, apps, policy, coordination, authentication and nodemend
+// Go types for the core, apps, batch, policy, coordination, authentication and nodemend
 // groups; for another, send and read JSON as bytes.
 func (c *Client) REST(version schema.GroupVersion) (*rest.RESTClient, error) {
 	return c.restOver(c.timed, version)

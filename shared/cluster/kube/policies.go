@@ -23,16 +23,21 @@ func (c *Client) UpdatePolicyStatus(ctx context.Context, policy *api.RepairPolic
 
 // AnnotatePolicy sets annotations; an empty value removes one.
 func (c *Client) AnnotatePolicy(ctx context.Context, name string, annotations map[string]string) error {
-	patch := metadataPatch{Annotations: map[string]*string{}}
+	body, err := annotationPatch("", annotations)
+	if err != nil {
+		return err
+	}
+	return c.own.Patch(types.MergePatchType).Resource(policies).Name(name).Body(body).Do(ctx).Error()
+}
+
+// annotationPatch applies only to that version of an object, unless the version is empty.
+func annotationPatch(version string, annotations map[string]string) ([]byte, error) {
+	patch := metadataPatch{ResourceVersion: version, Annotations: map[string]*string{}}
 	for key, value := range annotations {
 		patch.Annotations[key] = nil
 		if value != "" {
 			patch.Annotations[key] = &value
 		}
 	}
-	body, err := json.Marshal(mergePatch{Metadata: patch})
-	if err != nil {
-		return err
-	}
-	return c.own.Patch(types.MergePatchType).Resource(policies).Name(name).Body(body).Do(ctx).Error()
+	return json.Marshal(mergePatch{Metadata: patch})
 }

@@ -1,0 +1,152 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/faults"
+	"github.com/nodemend/nodemend/shared/pods"
+	"github.com/nodemend/nodemend/shared/text"
+)
+
+// Before the first eviction, a drain lets some pods finish, and then asks others to save their work.
+
+// maxNamed bounds the gangs and the protected pods that a plan names.
+const maxNamed = 4
+
+// Survey records what a drain would meet. A plan does so before it asks for a slot.
+func (v *View) Survey(running []corev1.Pod) {
+	plan := v.Plan()
+	left := pods.Sort(running, v.Node, &plan.Drain, v.Now)
+	plan.Work = &api.Work{}
+	if v.Procedure().Drain.Skip && !plan.Reboots() {
+		return
+	}
+	plan.Work.Busy = len(left.Evict) > 0
+	for _, gang := range first(pods.Gangs(left.Evict), maxNamed) {
+		plan.Work.Gangs = append(plan.Work.Gangs, gang.Name)
+	}
+	for _, pod := range first(v.protected(left), maxNamed) {
+		plan.Work.Protected = append(plan.Work.Protected, pods.Name(pod))
+	}
+}
+
+func first[T any](items []T, n int) []T { return items[:min(len(items), n)] }
+
+// AwaitsSurvey reports whether the gate holds a plan in the queue that a fresh look at its pods could move.
+func (v *View) AwaitsSurvey() bool {
+	s, plan := v.Status(), v.Plan()
+	if plan == nil || s.Step != api.StepQueue {
+		return false
+	}
+	return s.Reason == api.DoNotDisrupt || s.Reason == api.AwaitingMoment || plan.HyperNode != nil && plan.Work == nil
+}
+
+func (v *View) protected(left pods.Sorted) []*corev1.Pod {
+	if v.Procedure().IgnoreDoNotDisrupt {
+		return nil
+	}
+	return pods.Protected(left.Evict)
+}
+
+func (v *View) nothingProtected() *hold {
+	if work := v.Plan().Work; work != nil && len(work.Protected) > 0 && !v.Procedure().IgnoreDoNotDisrupt {
+		return &hold{reason: api.DoNotDisrupt, message: protectedWords(text.List(work.Protected, maxNamed))}
+	}
+	return nil
+}
+
+func protectedWords(names string) string {
+	return fmt.Sprintf("The repair is put off until these pods end or lose the annotation %s: %s.", api.DoNotDisruptAnnotation, names)
+}
+
+// Spares reports whether the drain must stand still for a pod that is protected, or may finish.
+func (v *View) Spares(left pods.Sorted) bool {
+	plan := v.Plan()
+	drain := &plan.Drain
+	if protected := v.protected(left); len(protected) > 0 {
+		v.standStill(api.DoNotDisrupt, protectedWords(pods.Names(protected)), protected, "must not be disrupted", time.Time{})
+		drain.AskedAt = nil
+		if !drain.Prepared && plan.HyperNode == nil {
+			v.ReleaseSlot()
+			plan.Work = nil
+		}
+		return true
+	}
+	rule := v.Procedure().WaitFor
+	awaited := pods.Awaited(left.Evict, rule)
+	// With no kubelet to report it, no pod would be seen to finish.
+	if drain.Prepared || drain.AskedAt != nil || len(awaited) == 0 || !faults.IsReady(v.Node) {
+		return false
+	}
+	drain.WaitingSince = cmp.Or(drain.WaitingSince, v.stamp())
+	until := drain.WaitingSince.Add(rule.Timeout.Or(0)).Truncate(time.Second)
+	if v.reached(until) {
+		return false
+	}
+	v.standStill(api.WaitingForPods, fmt.Sprintf("Letting pods finish, until %s at the latest: %s.", clock(until), pods.Names(awaited)), awaited, "may finish", until)
+	return true
+}
+
+// CheckpointRequest is what one pod is told.
+type CheckpointRequest struct {
+	Pod      *corev1.Pod
+	Reason   string
+	Deadline time.Time
+}
+
+// Checkpoints reports whether the drain waits for pods to save their work, and
+// returns the requests that have yet to be made. Peers are their gangs' pods on other nodes.
+func (v *View) Checkpoints(left pods.Sorted, peers []*corev1.Pod) (requests []CheckpointRequest, waits bool) {
+	plan := v.Plan()
+	drain := &plan.Drain
+	candidates := peers
+	if faults.IsReady(v.Node) { // It takes a kubelet to tell a pod.
+		candidates = append(left.Evict[:len(left.Evict):len(left.Evict)], peers...)
+	}
+	askedAt := cmp.Or(drain.AskedAt, v.stamp())
+	var saving []*corev1.Pod
+	var until time.Time
+	for _, pod := range candidates {
+		checkpoint := pods.CheckpointOf(pod, askedAt.Time, v.Policy().MaxCheckpoint())
+		if !v.Now.Before(checkpoint.Deadline) {
+			continue
+		}
+		if saving = append(saving, pod); checkpoint.Deadline.After(until) {
+			until = checkpoint.Deadline
+		}
+		if !checkpoint.Asked {
+			requests = append(requests, CheckpointRequest{pod, plan.Fault + " on " + v.Name, checkpoint.Deadline})
+		}
+	}
+	if len(saving) == 0 {
+		return nil, false
+	}
+	drain.AskedAt = askedAt
+	message := fmt.Sprintf("Asked pods to save their work, by %s at the latest: %s.", clock(until), pods.Names(saving))
+	if gangs := pods.Gangs(saving); len(gangs) > 0 {
+		message += fmt.Sprintf(" All of the %s is asked, so that it restarts once.", gangs[0].Name)
+	}
+	v.standStill(api.Checkpointing, message, saving, "saving its work", until)
+	return requests, true
+}
+
+func (v *View) standStill(reason api.Reason, message string, on []*corev1.Pod, why string, until time.Time) {
+	drain := &v.Plan().Drain
+	if drain.CountedAt != nil {
+		v.countDrain(nil)
+	}
+	drain.Remaining, drain.Blockers, drain.Until = len(on), nil, nil
+	for _, pod := range first(on, maxBlockers) {
+		drain.Blockers = append(drain.Blockers, api.Blocker{Pod: pods.Name(pod), Why: why})
+	}
+	if !until.IsZero() {
+		drain.Until = new(metav1.NewTime(until))
+	}
+	v.Say(reason, message)
+}

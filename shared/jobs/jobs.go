@@ -1,0 +1,73 @@
+// Package jobs makes a Job for one node from an administrator's template, and reads how it stands.
+package jobs
+
+import (
+	"strings"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/text"
+)
+
+// Marks on a Job and its pod.
+const (
+	PlanLabel      = "nodemend.io/plan"
+	NodeAnnotation = "nodemend.io/node"
+)
+
+// keepFor leaves a person the logs, and a pass that was cut off the evidence that the Job was made.
+const keepFor = 72 * time.Hour
+
+// Ref is the namespace/name of a Job made from that template.
+func Ref(template api.JobTemplate, suffix string) string {
+	namespace, _ := Split(template)
+	return namespace + "/nodemend-" + suffix
+}
+
+// Split parts namespace/name.
+func Split[Ref ~string](ref Ref) (namespace, name string) {
+	namespace, name, _ = strings.Cut(string(ref), "/")
+	return namespace, name
+}
+
+// For returns a Job that runs one pod, once, on a node that takes no other work. Whatever the template says, a second try could be a second reboot.
+func For(template *batchv1.CronJob, ref, node, plan string, timeout time.Duration) *batchv1.Job {
+	from := template.Spec.JobTemplate.DeepCopy()
+	job := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Labels: from.Labels, Annotations: from.Annotations}}
+	job.Namespace, job.Name = Split(ref)
+	seconds := max(1, int64(timeout/time.Second))
+	if own := from.Spec.ActiveDeadlineSeconds; own != nil {
+		seconds = min(seconds, *own)
+	}
+	job.Spec = batchv1.JobSpec{
+		Template: from.Spec.Template, BackoffLimit: new(int32(0)), ActiveDeadlineSeconds: &seconds,
+		TTLSecondsAfterFinished: new(int32(keepFor / time.Second)),
+	}
+	pod := &job.Spec.Template
+	pod.Spec.NodeName, pod.Spec.RestartPolicy = node, corev1.RestartPolicyNever
+	pod.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+	for _, meta := range []*metav1.ObjectMeta{&job.ObjectMeta, &pod.ObjectMeta} {
+		metav1.SetMetaDataLabel(meta, PlanLabel, plan)
+		metav1.SetMetaDataAnnotation(meta, NodeAnnotation, node)
+	}
+	return job
+}
+
+// Result says whether a Job has ended, whether well, and in what words.
+func Result(job *batchv1.Job) (ended, succeeded bool, said string) {
+	for _, condition := range job.Status.Conditions {
+		switch {
+		case condition.Status != corev1.ConditionTrue:
+		case condition.Type == batchv1.JobComplete:
+			return true, true, "complete"
+		// On a dead node the pod never goes, so the Job gets no further than FailureTarget.
+		case condition.Type == batchv1.JobFailed, condition.Type == batchv1.JobFailureTarget:
+			return true, false, text.Clean(condition.Reason, 64) + "; see kubectl logs -n " + job.Namespace + " job/" + job.Name
+		}
+	}
+	return false, false, ""
+}
