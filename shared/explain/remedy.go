@@ -17,7 +17,11 @@ import (
 func remedyOf(e Explanation, pool string) string {
 	edit := "`kubectl edit repairpolicy " + e.Policy + "`"
 	switch {
-	case len(e.Wait.Pods) > 0 && e.Reason != api.Draining:
+	case e.Reason == api.DoNotDisrupt:
+		return "Ask the pod's owner, then: `kubectl annotate pod -n NAMESPACE NAME " + api.DoNotDisruptAnnotation + "-`"
+	case e.Reason == api.RebootBudgetSpent:
+		return "If another reboot is wanted all the same, raise budgets.rebootsPerDay: " + edit
+	case len(e.Wait.Pods) > 0 && !slices.Contains([]api.Reason{api.Draining, api.Checkpointing, api.WaitingForPods}, e.Reason):
 		return "nodemend never forces a pod off. Delete it yourself, or give its disruption budget room: `kubectl get pdb -A`"
 	case e.Reason == api.ParallelLimitReached && slices.ContainsFunc(e.Wait.Holders, func(b Brief) bool { return b.Attention == NeedsPerson }):
 		i := slices.IndexFunc(e.Wait.Holders, func(b Brief) bool { return b.Attention == NeedsPerson })

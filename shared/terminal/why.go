@@ -31,7 +31,7 @@ func (s Screen) Why(e explain.Explanation, whole bool) {
 	}
 	s.field("Policy", words.Policy)
 	s.field("Steps", steps(e))
-	s.field("Cloud", words.Cloud)
+	s.field("Call", words.Cloud)
 	s.field("Node", words.Machine)
 	s.past(e, whole)
 }

@@ -89,7 +89,7 @@ func TestAMistakeIsPlacedAndItsValueIsNotShown(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%d [*a%d, *a%d]\n", i+1, i+1, i, i)
 	}
 	for content, want := range map[string]string{
-		"receivrs: []":                                   `stdin:1: receivrs: unknown field; did you mean "receivers"?`,
+		"receivrs: []":                                    `stdin:1: receivrs: unknown field; did you mean "receivers"?`,
 		"receivers:\n- name: a\n  Quiet: true":            `stdin:3: receivers[0].Quiet: unknown field; did you mean "quiet"?`,
 		"{\n\"receivers\": [\n{\"naem\": 1}]}":            `stdin:3: receivers[0].naem: unknown field; did you mean "name"?`,
 		"colour: SECRET":                                  "the fields here are receivers and since",
