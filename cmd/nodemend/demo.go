@@ -9,7 +9,7 @@ import (
 func init() { register(groupTry, demoCommand) }
 
 func demoCommand(a *app) *cobra.Command {
-	var fast bool
+	var fast, ui bool
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch a simulated GPU cluster break and be healed",
@@ -22,9 +22,13 @@ in this process, so it needs nothing and touches nothing. It fails if a node isn
 			if fast {
 				options.Beat = 0
 			}
+			if ui {
+				return a.runDemoWithPage(cmd.Context(), options)
+			}
 			return demo.Run(cmd.Context(), options)
 		},
 	}
 	cmd.Flags().BoolVar(&fast, "fast", false, "don't pause between lines")
+	cmd.Flags().BoolVar(&ui, "ui", false, "show it on a page too, until interrupted")
 	return cmd
 }

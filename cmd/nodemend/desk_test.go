@@ -1,7 +1,9 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -91,4 +93,13 @@ func (d desk) follow(t *testing.T, node string, reason api.Reason, move string) 
 func (d desk) pool(t *testing.T, name string, count int, spec, rule string) []string {
 	d.Policy(t, name, "mode: Enforce, quietPeriod: 0s, "+spec+" rules: [{faults: [gpu, node, RepairRequested], "+rule+" verify: {stableFor: 0s}}]")
 	return d.Pool(t, count, machines.Spec{Pool: name, GPUs: 8})
+}
+
+func fetch[T any](ctx context.Context, t require.TestingT, url string, into *T) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	require.NoError(t, err)
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	require.NoError(t, json.NewDecoder(response.Body).Decode(into))
 }

@@ -35,15 +35,15 @@ func labCommand(a *app) *cobra.Command {
 simulated GPU machines and a simulated cloud, and heal the nodes that you break.
 The servers are fetched the first time. No other cluster is touched, and Ctrl-C removes it all.`,
 		Args: refuseUnknownCommand,
-		RunE: func(cmd *cobra.Command, _ []string) error { return runLab(cmd, a.screen(cmd.OutOrStdout()), !noHealer) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.runLab(cmd, !noHealer) },
 	}
 	cmd.Flags().BoolVar(&noHealer, "no-healer", false, "leave the healing to a nodemend that you run yourself")
 	cmd.AddCommand(labFaultCommand(a), labMendCommand(a))
 	return cmd
 }
 
-func runLab(cmd *cobra.Command, screen terminal.Screen, heal bool) error {
-	ctx := cmd.Context()
+func (a *app) runLab(cmd *cobra.Command, heal bool) error {
+	ctx, screen := cmd.Context(), a.screen(cmd.OutOrStdout())
 	cache, err := servers.CacheDir()
 	if err != nil {
 		return err
@@ -79,7 +79,18 @@ func runLab(cmd *cobra.Command, screen terminal.Screen, heal bool) error {
 		return err
 	}
 
-	welcome(screen, l, heal)
+	source, err := a.livePage(ctx, l.Client)
+	if err != nil {
+		return err
+	}
+	source.Cluster = "lab (simulated machines)"
+	address, stopPage, err := startPage(ctx, source)
+	if err != nil {
+		return err
+	}
+	defer stopPage()
+
+	welcome(screen, l, address, heal)
 	if heal {
 		err = healLab(ctx, l)
 	} else {
@@ -107,7 +118,7 @@ func healLab(ctx context.Context, l *lab.Lab) error {
 	return fmt.Errorf("the lab's healer has stopped: %s", text.Tail(string(written), maxErrorBytes/2))
 }
 
-func welcome(screen terminal.Screen, l *lab.Lab, heal bool) {
+func welcome(screen terminal.Screen, l *lab.Lab, pageAddress string, heal bool) {
 	program := screen.Program
 	if path, err := os.Executable(); err == nil && !onPath(path) {
 		program = shellWord(path)
@@ -115,6 +126,7 @@ func welcome(screen terminal.Screen, l *lab.Lab, heal bool) {
 	screen.Heading("The lab is ready. The control plane is real; the machines and the cloud are simulated.")
 	screen.Table(lab.Scene...)
 
+	screen.Heading("Watch it at " + pageAddress)
 	screen.Heading("In another terminal:")
 	fmt.Fprintf(screen.Out, "  export KUBECONFIG=%s\n", shellWord(l.Plane.Kubeconfig))
 	if !onPath(l.Plane.Kubectl) {

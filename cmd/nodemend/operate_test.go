@@ -5,10 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -39,7 +39,7 @@ func TestOperatorsCommands(t *testing.T) {
 	for name, test := range map[string]func(*testing.T){
 		"approve": d.approve, "hypernode": d.approveHyperNode, "budget": d.blockedByBudget, "fuse": d.fuse,
 		"recurrence": d.recurrence, "repair": d.repairUnderPause, "watch": d.watchAndHostileText,
-		"page": d.page, "plugin": d.plugin,
+		"page": d.page, "plugin": d.plugin, "demo's page": d.demoPage,
 	} {
 		cases.Go(func() { t.Run(name, test) })
 	}
@@ -247,19 +247,23 @@ func (d desk) page(t *testing.T) {
 	d.Fleet.Break(node, eccError)
 	d.AwaitReason(t, node, api.ApprovalRequired)
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, address+"data/node?name="+node, nil)
-		require.NoError(c, err)
-		response, err := http.DefaultClient.Do(request)
-		require.NoError(c, err)
-		defer response.Body.Close()
 		var shown struct{ Why explain.Explanation }
-		require.NoError(c, json.NewDecoder(response.Body).Decode(&shown))
+		fetch(t.Context(), c, address+"data/node?name="+node, &shown)
 		var told explain.Explanation
 		require.NoError(c, json.Unmarshal([]byte(d.run(t.Context(), "why", node, "-o", "json").stdout), &told))
 		assert.Equal(c, api.ApprovalRequired, shown.Why.Reason)
 		assert.Equal(c, told.Timeless(), shown.Why.Timeless())
 	}, rig.Patience, rig.Glance)
 	assert.Zero(t, ui.Interrupt(t))
+}
+
+func (d desk) demoPage(t *testing.T) {
+	demo := rig.Start(t, d.Command(t, "demo", "--ui", "--fast"))
+	demo.AwaitLine(t, "its end", func(line string) bool { return strings.HasPrefix(line, "The page stays") })
+	var account report.Report
+	fetch(t.Context(), t, regexp.MustCompile(`http://127\S+`).FindString(demo.Output())+"data/report?since=1d", &account)
+	assert.Equal(t, 9, account.Total.Succeeded)
+	assert.Zero(t, demo.Interrupt(t))
 }
 
 func (d desk) plugin(t *testing.T) {

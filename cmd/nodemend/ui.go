@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -51,6 +52,21 @@ and print its address. It listens only on loopback, and reads the cluster with y
 	}
 	cmd.Flags().StringVar(&address, "listen", anyLoopbackPort, "a loopback `address`; the port 0 is any free one")
 	return cmd
+}
+
+// startPage serves the page beside other work, on a free port.
+func startPage(ctx context.Context, source page.Source) (address string, stop func(), err error) {
+	listener, err := page.Listen(ctx, anyLoopbackPort)
+	if err != nil {
+		return "", nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var server sync.WaitGroup
+	server.Go(func() { _ = endpoint.Serve(ctx, listener, page.Handler(source)) }) // The page itself says when it gets no answer.
+	return pageURL(listener), func() {
+		cancel()
+		server.Wait()
+	}, nil
 }
 
 func pageURL(listener net.Listener) string { return "http://" + listener.Addr().String() + "/" }

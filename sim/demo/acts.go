@@ -81,7 +81,7 @@ var acts = []act{
 
 func scaleUp(s *stage, node string) {
 	if s.runUntil(node, api.DrainBlocked) {
-		s.Run(4 * time.Minute)
+		s.linger(4 * time.Minute)
 		s.narrate(node, "The service's autoscaler adds a replica elsewhere.")
 		larger := serving
 		larger.Replicas++
@@ -102,7 +102,7 @@ func killAtTheCall(s *stage, node string) {
 
 func approve(s *stage, node string) {
 	if s.runUntil(node, api.ApprovalRequired) {
-		s.Run(12 * time.Minute)
+		s.linger(12 * time.Minute)
 		s.narrate(node, "The engineer on call runs `nodemend approve "+node+"`.")
 		s.Approve(node, "on-call")
 	}

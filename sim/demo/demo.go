@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/explain"
+	"github.com/nodemend/nodemend/shared/operator"
 	"github.com/nodemend/nodemend/shared/terminal"
 	"github.com/nodemend/nodemend/shared/text"
 	"github.com/nodemend/nodemend/sim/simcloud"
@@ -31,6 +33,8 @@ type Options struct {
 	// Beat is the real time between lines.
 	Beat  time.Duration
 	World world.Options
+	// Show, if set, is given the cluster as it stands before each pause.
+	Show func(explain.Facts)
 }
 
 // stage is the world with its audience.
@@ -49,9 +53,16 @@ func Run(ctx context.Context, options Options) error {
 	defer w.Close()
 	screen := options.Screen
 	screen.Zone = time.UTC
-	s := &stage{w, &feed{ctx: ctx, screen: screen, beat: options.Beat}}
+	s := &stage{w, &feed{ctx: ctx, screen: screen, beat: options.Beat, beforePause: func() {}}}
 	if err := w.Cluster.Watch(ctx, story.Follow(s.addEntry)); err != nil {
 		return err
+	}
+	if options.Show != nil {
+		mirror, err := operator.Mirror(ctx, w.Cluster)
+		if err != nil {
+			return err
+		}
+		s.beforePause = func() { options.Show(mirror.Facts(w.Now())) }
 	}
 	furnish(w.Fleet)
 	w.ApplyPolicy(policy)
@@ -91,10 +102,18 @@ func (s *stage) play(act act) {
 	}, patience)
 	s.Run(time.Minute)
 	s.showBefore(s.Now().Add(1))
+	s.pause(0)
 }
 
 func (s *stage) runUntil(node string, reason api.Reason) bool {
 	return s.RunUntil(func() bool { return s.Status(node).Reason == reason }, patience)
+}
+
+// linger lets time pass while a plan waits, and shows the wait before anyone ends it.
+func (s *stage) linger(d time.Duration) {
+	s.Run(d)
+	s.showBefore(s.Now())
+	s.pause(3)
 }
 
 func (s *stage) narrate(node, words string) {

@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/explain"
 	"github.com/nodemend/nodemend/shared/terminal"
 	"github.com/nodemend/nodemend/sim/world"
 )
@@ -40,9 +42,18 @@ func TestEachActShowsWhatItsTitleSays(t *testing.T) {
 	} {
 		assert.True(t, regexp.MustCompile(want).MatchString(output), "no line matches %s", want)
 	}
-	again, err := play(t.Context(), Options{})
+	var last explain.Overview
+	seen := map[api.Reason]bool{}
+	again, err := play(t.Context(), Options{Show: func(facts explain.Facts) {
+		last = explain.Status(facts, func(string) bool { return true })
+		for _, node := range last.Nodes {
+			seen[node.Reason] = true
+		}
+	}})
 	require.NoError(t, err)
 	assert.Equal(t, output, again, "the demo is the same each time")
+	assert.True(t, seen[api.DrainBlocked] && seen[api.ApprovalRequired] && seen[api.HyperNodeWaiting], "a page gets to show each wait: %v", seen)
+	assert.Empty(t, last.Nodes)
 }
 
 func TestAnUnhealedNodeIsAnError(t *testing.T) {

@@ -12,10 +12,11 @@ import (
 
 // feed holds lines back until their moment has passed, so that what several nodes do together is told once.
 type feed struct {
-	ctx     context.Context
-	screen  terminal.Screen
-	beat    time.Duration
-	waiting []line
+	ctx         context.Context
+	screen      terminal.Screen
+	beat        time.Duration
+	waiting     []line
+	beforePause func()
 }
 
 type line struct {
@@ -60,6 +61,7 @@ func (f *feed) showBefore(moment time.Time) {
 }
 
 func (f *feed) pause(beats int) {
+	f.beforePause()
 	select {
 	case <-f.ctx.Done():
 	case <-time.After(time.Duration(beats) * f.beat):
