@@ -31,7 +31,7 @@ RELEASE_GOFLAGS ?= -trimpath
 RELEASE          = GOFLAGS="$(GOFLAGS) $(RELEASE_GOFLAGS)" go run ./tools/release -version "$(VERSION)" -out "$(DIST)"
 DEPLOY           = IMAGE="$(IMAGE)" OVERLAYS="$(OVERLAYS)" SETTINGS="$(SETTINGS)" bash tools/deploy.sh
 
-.PHONY: help build demo lab test soak mutants fuzz lint vet generate check-generated controller-gen
+.PHONY: bench help build demo lab test soak mutants fuzz lint vet generate check-generated controller-gen
 .PHONY: image dist manifests deploy kn-deploy undeploy
 
 help: ## List the targets
@@ -57,6 +57,9 @@ soak: ## Check the promises in SEEDS simulated runs, from FIRST_SEED on
 
 mutants: ## Remove each safety guard in turn, and show the promise that then fails
 	go test ./tests/mutants -run '^TestEveryMutantIsCaught$$' -v -count 1 -timeout 0 -hunt $(TESTFLAGS)
+
+bench: ## Measure speed and cost on a real control plane (STORM nodes fail at once)
+	go test -count=1 -timeout 90m ./tests/bench -v -storm=$(or $(STORM),1000)
 
 lint: ## Run golangci-lint, which also checks the import rules
 	@bash tools/golangci-lint.sh $(LINT_VERSION) "$(CACHE)/lint" run $(PKGS)

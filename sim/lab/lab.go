@@ -27,6 +27,8 @@ type Options struct {
 	// Cloud and Machines say how long things take. The lab chooses the credentials.
 	Cloud    simcloud.Options
 	Machines machines.Options
+	// NoMachines leaves the Fleet still, for a caller that plays thousands of kubelets itself.
+	NoMachines bool
 	// Trouble is told when the machines can't reach the cluster. They keep trying.
 	Trouble func(error)
 }
@@ -67,7 +69,9 @@ func Start(ctx context.Context, plane *controlplane.Plane, options Options) (*La
 
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var fleet sync.WaitGroup
-	fleet.Go(func() { l.Fleet.Run(running, tickEvery, options.Trouble) })
+	if !options.NoMachines {
+		fleet.Go(func() { l.Fleet.Run(running, tickEvery, options.Trouble) })
+	}
 	l.stops = []func(){server.Close, fleet.Wait, stop}
 	return l, nil
 }

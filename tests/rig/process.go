@@ -105,6 +105,9 @@ func (p *Process) AwaitLine(t *testing.T, what string, matches func(line string)
 	}
 }
 
+// ID is the process id.
+func (p *Process) ID() int { return p.cmd.Process.Pid }
+
 // Ended reports whether the process has exited.
 func (p *Process) Ended() bool {
 	select {

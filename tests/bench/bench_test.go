@@ -1,0 +1,175 @@
+// Package bench measures nodemend on a real control plane, beside a floor from the same run. make bench runs it.
+package bench
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/faults"
+	"github.com/nodemend/nodemend/tests/knative"
+	"github.com/nodemend/nodemend/tests/rig"
+)
+
+var (
+	storm = flag.Int("storm", 0, "how many nodes fail at once; the cluster has five times as many, and 0 skips the benchmark")
+	watch = flag.Duration("watch", time.Minute, "how long an idle nodemend is watched")
+)
+
+const policy = `{apiVersion: nodemend.io/v1, kind: RepairPolicy, metadata: {name: %[1]s}, spec: {mode: Enforce, fuse: 100%%,
+  nodeSelector: {matchLabels: {bench: %[1]s}}, maxParallel: %[2]s,
+  rules: [{faults: [gpu], cordon: {early: true}, repair: {approval: %[3]t}, verify: {stableFor: 0s}}]}}`
+
+// trial is the nodes that one form of nodemend repairs, each once.
+type trial struct{ single, few, many []string }
+
+func TestSpeed(t *testing.T) {
+	if *storm == 0 {
+		t.Skip("run make bench")
+	}
+	f, n := newFleet(t), *storm
+	one := trial{f.pool(t, "wide1", n/10), f.pool(t, "wide2", n/10), f.pool(t, "wide3", n)}
+	set := trial{f.pool(t, "wide4", n/10), f.pool(t, "wide5", n/10), f.pool(t, "wide6", n)}
+	queue := f.pool(t, "narrow", n+1)
+	f.pool(t, "wide7", 2*n-4*(n/10)-1)
+	require.NoError(t, f.Client.Apply(t.Context(), fmt.Appendf(nil, policy, "wide", "100%", false)))
+	require.NoError(t, f.Client.Apply(t.Context(), fmt.Appendf(nil, policy, "narrow", "1", true)))
+
+	t.Run("floor", func(t *testing.T) { f.floor(t, one) })
+	t.Run("one process", func(t *testing.T) {
+		f.measure(t, one, []*rig.Process{f.Run(t, "--poll-interval=30s")})
+	})
+	t.Run("functions as processes", func(t *testing.T) {
+		started := knative.Start(t, f.Rig, knative.Options{Replicas: 1})
+		var processes []*rig.Process
+		for _, name := range started.Names() {
+			processes = append(processes, started.Replicas(name)...)
+		}
+		f.measure(t, set, processes)
+	})
+	t.Run("a queue in one process", func(t *testing.T) { f.queue(t, queue, []*rig.Process{f.Run(t, "--poll-interval=30s")}) })
+}
+
+func report(t *testing.T, format string, args ...any) {
+	fmt.Printf("%-40s %s\n", t.Name(), fmt.Sprintf(format, args...))
+}
+
+// reflex is the floor: it cordons a node as soon as it sees the Condition.
+type reflex struct {
+	seen   sync.Map
+	cordon func(node string)
+}
+
+func (r *reflex) ObserveNode(name string, node *corev1.Node) {
+	if condition := faults.Condition(node, fault); condition != nil && condition.Status == corev1.ConditionTrue {
+		if _, done := r.seen.LoadOrStore(name, true); !done {
+			go r.cordon(name)
+		}
+	}
+}
+func (*reflex) ObservePlan(string, *api.RepairPlan)     {}
+func (*reflex) ObservePolicy(string, *api.RepairPolicy) {}
+
+func (f *fleet) floor(t *testing.T, on trial) {
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	places := make(chan struct{}, workers)
+	require.NoError(t, f.Client.Watch(ctx, &reflex{cordon: func(node string) {
+		places <- struct{}{}
+		assert.NoError(t, f.setCordon(t.Context(), node, true))
+		<-places
+	}}))
+	var latencies []time.Duration
+	for _, node := range on.single {
+		start := f.fail(t, node)
+		latencies = append(latencies, f.last(t, f.cordoned, node).Sub(start))
+	}
+	report(t, "Condition to cordon: p50 %s, p99 %s", percentile(latencies, 50), percentile(latencies, 99))
+	start := f.fail(t, on.many...)
+	report(t, "%d at once: last cordon after %.1fs", len(on.many), f.last(t, f.cordoned, on.many...).Sub(start).Seconds())
+
+	stop()
+	used := append(on.single[:len(on.single):len(on.single)], on.many...)
+	each(used, func(node string) {
+		f.setFault(t, node, corev1.ConditionFalse, "first")
+		assert.NoError(t, f.setCordon(t.Context(), node, false))
+	})
+	f.last(t, f.returned, used...)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	clear(f.cordoned)
+	clear(f.returned)
+}
+
+func (f *fleet) measure(t *testing.T, on trial, processes []*rig.Process) {
+	f.idle(t, fmt.Sprint(5**storm, " healthy nodes"), processes)
+
+	for _, node := range on.single {
+		f.addPods(t, node, 5)
+	}
+	before := f.requests(t)
+	var toCordon, toService []time.Duration
+	for _, node := range on.single {
+		start := f.fail(t, node)
+		toCordon = append(toCordon, f.last(t, f.cordoned, node).Sub(start))
+		toService = append(toService, f.last(t, f.returned, node).Sub(start))
+		f.awaitReason(t, api.RepairPlanCompleted, node)
+	}
+	awaitRest(t, processes)
+	after, repairs := f.requests(t), float64(len(on.single))
+	report(t, "Condition to cordon: p50 %s, p99 %s", percentile(toCordon, 50), percentile(toCordon, 99))
+	report(t, "fault to back in service: p50 %s, p99 %s", percentile(toService, 50), percentile(toService, 99))
+	const harnessWrites = 2 // The fault and the new boot.
+	report(t, "one reboot: %.1f writes, %.1f reads", float64(after.writes-before.writes)/repairs-harnessWrites, float64(after.reads-before.reads)/repairs)
+
+	for _, nodes := range [][]string{on.few, on.many} {
+		used, start := cpu(t, processes), f.fail(t, nodes...)
+		lastCordon, lastReturn := f.last(t, f.cordoned, nodes...).Sub(start), f.last(t, f.returned, nodes...).Sub(start)
+		awaitRest(t, processes)
+		size := time.Duration(len(nodes))
+		report(t, "%d at once: last cordon after %.1fs, all healed after %.1fs; a node costs %s, and %s of CPU", len(nodes), lastCordon.Seconds(), lastReturn.Seconds(),
+			(lastReturn / size).Round(time.Millisecond), ((cpu(t, processes) - used) / size).Round(time.Millisecond))
+	}
+	report(t, "peak memory through all that: %.0f MiB", peakMiB(t, processes))
+}
+
+func (f *fleet) idle(t *testing.T, scene string, processes []*rig.Process) {
+	awaitRest(t, processes)
+	before, used, calls := f.requests(t), cpu(t, processes), len(f.Cloud.Calls())
+	time.Sleep(*watch)
+	share, after := float64(cpu(t, processes)-used)/float64(*watch), f.requests(t)
+	report(t, "%s for %s: %d writes, %d reads, %d cloud calls, %.1f%% of a core, peak memory %.0f MiB", scene, *watch,
+		after.writes-before.writes, after.reads-before.reads, len(f.Cloud.Calls())-calls, 100*share, peakMiB(t, processes))
+}
+
+func (f *fleet) queue(t *testing.T, nodes []string, processes []*rig.Process) {
+	f.fail(t, nodes[0])
+	f.awaitReason(t, api.ApprovalRequired, nodes[0])
+	f.fail(t, nodes[1:]...)
+	f.awaitReason(t, api.ParallelLimitReached, nodes[1:]...)
+	f.idle(t, fmt.Sprint(len(nodes)-1, " plans waiting"), processes)
+
+	var gaps []time.Duration
+	for holder := nodes[0]; len(gaps) < 5; {
+		f.Kubectl(t, "label", "node", holder, "--overwrite", api.ApprovalLabelPrefix+"repair=approved")
+		freed := f.awaitReason(t, api.RepairPlanCompleted, holder).Plan.EndedAt
+		f.await(t, nodes[:1], func(string) bool {
+			for _, node := range nodes {
+				if status := f.records[node]; status.Reason == api.ApprovalRequired {
+					holder, gaps = node, append(gaps, status.Plan.Milestones.Admitted.Sub(freed.Time))
+					return true
+				}
+			}
+			return false
+		})
+	}
+	report(t, "slot freed to next admitted: p50 %s, worst of %d %s", percentile(gaps, 50), len(gaps), percentile(gaps, 100))
+}
