@@ -30,8 +30,8 @@ func queue(ctx context.Context, p *step.Pass) error {
 	if p.Review(); p.Plan() != plan || !p.Cleared(api.StepQueue) {
 		return nil
 	}
-	if unseen && len(plan.Work.Gangs) > 0 {
-		return nil // The pool's count must learn of the gang before it says whose turn it is.
+	if unseen && (len(plan.Work.Gangs) > 0 || plan.HyperNode != nil) {
+		return nil // The pool's count must learn who goes together before it says whose turn it is.
 	}
 	return admit(ctx, p)
 }

@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -128,6 +129,7 @@ func (v *View) Checkpoints(left pods.Sorted, peers []*corev1.Pod) (requests []Ch
 		return nil, false
 	}
 	drain.AskedAt = askedAt
+	slices.SortFunc(saving, func(a, b *corev1.Pod) int { return cmp.Compare(pods.Name(a), pods.Name(b)) })
 	message := fmt.Sprintf("Asked pods to save their work, by %s at the latest: %s.", clock(until), pods.Names(saving))
 	if gangs := pods.Gangs(saving); len(gangs) > 0 {
 		message += fmt.Sprintf(" All of the %s is asked, so that it restarts once.", gangs[0].Name)

@@ -1,10 +1,14 @@
 package demo
 
 import (
+	"slices"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/faults"
+	"github.com/nodemend/nodemend/shared/text"
 	"github.com/nodemend/nodemend/sim/machines"
 	"github.com/nodemend/nodemend/sim/simcloud"
 )
@@ -12,7 +16,13 @@ import (
 const hyperNode = "hn-1"
 
 var (
-	rack = []string{"rack-1", "rack-2", "rack-3", "rack-4"}
+	rack     = []string{"rack-1", "rack-2", "rack-3", "rack-4"}
+	trainers = []string{"train-1", "train-2", "train-3"}
+	// llm is a gang: a pod on each trainer.
+	llm = machines.Workload{
+		Name: "llm", Replicas: 3, Pool: "train", GPUs: 8, Labels: map[string]string{"jobset.sigs.k8s.io/jobset-name": "llm"},
+		Annotations: map[string]string{api.CheckpointAnnotation: "5m", machines.SavesInAnnotation: "100s"},
+	}
 	// serving has no pod to spare.
 	serving = machines.Workload{Name: "serving", Replicas: 2, NodeSelector: map[string]string{"role": "serving"}, GPUs: 8, MinAvailable: 2}
 )
@@ -27,13 +37,16 @@ func furnish(fleet *machines.Fleet) {
 		machines.Spec{Name: "gpu-5", Pool: "gpu", GPUs: 8, Labels: role("batch")},
 		machines.Spec{Name: "gpu-6", Pool: "gpu", GPUs: 8, Labels: role("batch"), LocalDisks: 2},
 	)
+	for _, name := range trainers {
+		fleet.Add(machines.Spec{Name: name, Pool: "train", GPUs: 8})
+	}
 	var members []machines.Spec
 	for _, name := range rack {
 		members = append(members, machines.Spec{Name: name, Pool: "rack", GPUs: 8})
 	}
 	fleet.AddHyperNode(hyperNode, members...)
 	fleet.Deploy(
-		serving,
+		serving, llm,
 		machines.Workload{Name: "finetune", Replicas: 6, NodeSelector: role("batch"), GPUs: 2, StopsIn: 20 * time.Second},
 		machines.Workload{Name: "pretrain", Replicas: 4, Pool: "rack", GPUs: 4, StopsIn: 25 * time.Second},
 		machines.Workload{Name: "launcher", Replicas: 1, Node: "rack-1", Grace: time.Minute, StopsIn: 40 * time.Second},
@@ -74,6 +87,10 @@ var acts = []act{
 		cause: "ECS must move this instance, which has local disks.", meanwhile: approve,
 	},
 	{
+		title: "A training job saves its work, and restarts once", nodes: trainers[:2], fault: "NvidiaXID95Error",
+		cause: "GPUs fail on two of the three nodes of the JobSet llm, whose pods have nodemend.io/checkpoint: 5m.", meanwhile: followGang,
+	},
+	{
 		title: "A hypernode is repaired whole", nodes: rack, fault: faults.HyperNodePrefix + faults.LingjunReboot,
 		cause: "Lingjun asks to reboot the hypernode " + hyperNode + ". A pod on rack-3 needs three minutes to save its work.",
 	},
@@ -87,6 +104,33 @@ func scaleUp(s *stage, node string) {
 		larger.Replicas++
 		s.Fleet.Deploy(larger)
 	}
+}
+
+// followGang counts the times that the job goes from all its pods running to fewer.
+func followGang(s *stage, node string) {
+	s.Fleet.Break(trainers[1], "NvidiaXID95Error")
+	count := func(matches func(*corev1.Pod) bool) (n int) {
+		for _, trainer := range trainers {
+			n += len(slices.DeleteFunc(s.Pods(trainer), func(pod *corev1.Pod) bool { return !matches(pod) }))
+		}
+		return n
+	}
+	saved := func(pod *corev1.Pod) bool { return pod.Annotations[api.CheckpointDoneAnnotation] != "" }
+	running := func(pod *corev1.Pod) bool {
+		return pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil
+	}
+	if s.RunUntil(func() bool { return count(saved) == len(trainers) }, patience) {
+		s.narrate(node, "All three pods have saved their work, also the one on the sound node.")
+	}
+	stops, whole := 0, true
+	s.RunUntil(func() bool {
+		was := whole
+		if whole = count(running) == len(trainers); was && !whole {
+			stops++
+		}
+		return whole && s.Healed(trainers[0]) && s.Healed(trainers[1])
+	}, patience)
+	s.narrate(node, "The job runs again from its checkpoint, after "+text.Count(stops, "restart")+".")
 }
 
 func killAtTheCall(s *stage, node string) {

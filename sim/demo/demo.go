@@ -22,7 +22,7 @@ import (
 var policy string
 
 // Beat is the pause after a line that makes the demo last about half a minute.
-const Beat = 360 * time.Millisecond
+const Beat = 300 * time.Millisecond
 
 // patience is the virtual time that a node gets to heal.
 const patience = 2 * time.Hour

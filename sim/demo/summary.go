@@ -18,8 +18,8 @@ func (s *stage) summarize() error {
 	for _, act := range acts {
 		left := slices.DeleteFunc(slices.Clone(act.nodes), s.Healed)
 		broken, unhealed = append(broken, act.nodes...), append(unhealed, left...)
-		subject := act.nodes[0]
-		if len(act.nodes) > 1 {
+		subject := strings.Join(act.nodes, ", ")
+		if slices.Equal(act.nodes, rack) {
 			subject = hyperNode
 		}
 		rows = append(rows, []string{subject, act.fault, s.calls(act), s.result(act, left)})
@@ -38,7 +38,7 @@ func (s *stage) summarize() error {
 
 func (s *stage) calls(act act) string {
 	var calls []string
-	if len(act.nodes) > 1 {
+	if slices.Equal(act.nodes, rack) {
 		calls = s.Cloud.Changes(hyperNode)
 	}
 	for _, node := range act.nodes {

@@ -41,6 +41,8 @@ var cases = map[string]func(*testing.T, subject){
 	"updating a node":    updatingANode,
 	"conditions":         updatingConditions,
 	"listing pods":       listingPods,
+	"annotating pods":    annotatingPods,
+	"jobs":               runningJobs,
 	"eviction":           eviction,
 	"budgets":            budgets,
 	"records":            records,

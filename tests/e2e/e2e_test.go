@@ -29,19 +29,27 @@ func TestEndToEnd(t *testing.T) {
 	t.Run("one process", func(t *testing.T) {
 		b := bench{r, r.Run(t)}
 		together(t, map[string]func(*testing.T){
-			"a Condition":          b.condition,
-			"a report":             b.report,
-			"bad requests":         b.badRequests,
-			"timeout Hold":         b.timeoutHold,
-			"timeout Continue":     b.timeoutContinue,
-			"timeout Release":      b.timeoutRelease,
-			"maxParallel":          b.maxParallel,
-			"the fuse":             b.fuse,
-			"the quiet period":     b.quietPeriod,
-			"approvals":            b.approvals,
-			"another's cordon":     b.anothersCordon,
-			"Observe":              b.observe,
-			"every kind of repair": b.everyAction,
+			"a Condition":              b.condition,
+			"a report":                 b.report,
+			"bad requests":             b.badRequests,
+			"timeout Hold":             b.timeoutHold,
+			"timeout Continue":         b.timeoutContinue,
+			"timeout Release":          b.timeoutRelease,
+			"maxParallel":              b.maxParallel,
+			"the fuse":                 b.fuse,
+			"the quiet period":         b.quietPeriod,
+			"approvals":                b.approvals,
+			"another's cordon":         b.anothersCordon,
+			"Observe":                  b.observe,
+			"every kind of repair":     b.everyAction,
+			"a gang":                   b.gang,
+			"an unreadable checkpoint": b.unreadableCheckpoint,
+			"a protected pod":          b.protectedThenAwaited,
+			"windows":                  b.windows,
+			"scheduled events":         b.scheduledEvents,
+			"budgets":                  b.budgets,
+			"a common cause":           b.commonCause,
+			"a Job and a proof":        b.jobAndProof,
 		})
 		assert.Zero(t, b.healer.Interrupt(t))
 		assert.NotContains(t, b.healer.Output(), rig.Token)
@@ -59,6 +67,7 @@ func TestEndToEnd(t *testing.T) {
 // runs go one after another, since each process serves the whole cluster.
 func runs(t *testing.T, r *rig.Rig) {
 	t.Run("without credentials", func(t *testing.T) { withoutCredentials(t, r) })
+	t.Run("escalation to a service", func(t *testing.T) { escalationToAService(t, r) })
 	t.Run("pushes", func(t *testing.T) { pushes(t, r) })
 	t.Run("killed at each step", func(t *testing.T) { killedAtEachStep(t, r) })
 	t.Run("killed before the call", func(t *testing.T) { killedAtTheCall(t, r, "before", simcloud.Before) })
