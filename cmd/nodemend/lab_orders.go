@@ -23,7 +23,7 @@ func labFaultCommand(a *app) *cobra.Command {
 		Short:   "Break a node of the running lab",
 		Long:    "Give a node of the running lab one of these faults:\n" + catalogue.String(),
 		Example: "  nodemend lab fault gpu-1 NvidiaXID48Error\n  nodemend lab fault lingjun-1 HyperNode.Node.FaultNeedReboot.HOST",
-		Args:    cobra.ExactArgs(2),
+		Args:    needArgs(2, "name a node and a fault, such as gpu-1 NvidiaXID48Error"),
 		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 			if len(args) != 1 {
 				return nil, cobra.ShellCompDirectiveNoFileComp
@@ -42,10 +42,19 @@ func labMendCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "mend NODE",
 		Short: "Repair a node of the running lab by hand, and restart it",
-		Args:  cobra.ExactArgs(1),
+		Args:  needArgs(1, "name one node, such as metal-1"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.orderLab(cmd, lab.Order{Verb: lab.Mend, Node: args[0]})
 		},
+	}
+}
+
+func needArgs(count int, advice string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) != count {
+			return usagef("%s", advice)
+		}
+		return nil
 	}
 }
 

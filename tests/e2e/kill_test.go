@@ -86,7 +86,10 @@ func twoHyperNodes(t *testing.T, r *rig.Rig) {
 	}
 
 	var atBarrier atomic.Bool
-	victim := r.Victim(t, func(*http.Request) bool {
+	victim := r.Victim(t, func(write *http.Request) bool {
+		if atBarrier.Load() || path.Base(write.URL.Path) != "status" {
+			return false
+		}
 		records, _ := r.Client.PlansInSlots(t.Context(), api.PoolKey(pool, pool))
 		committed := slices.ContainsFunc(records, func(record api.RepairPlan) bool { return record.Status.Plan.CommittedTo != "" })
 		return committed && atBarrier.CompareAndSwap(false, true)

@@ -52,15 +52,7 @@ func (r *Rig) Victim(t *testing.T, fatal func(write *http.Request) bool) *Victim
 		v.Kill()
 		return errors.New("the writer is dead")
 	}
-	// Writes go one at a time, so that none overtakes the one that kills.
-	var writing sync.Mutex
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if request.Method != http.MethodGet {
-			writing.Lock()
-			defer writing.Unlock()
-		}
-		relay.ServeHTTP(w, request)
-	}))
+	server := httptest.NewServer(relay)
 	t.Cleanup(server.Close)
 	require.NoError(t, os.WriteFile(v.kubeconfig, fmt.Appendf(nil, relayKubeconfig, server.URL), 0o600))
 	v.start(t)
