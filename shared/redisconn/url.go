@@ -41,7 +41,7 @@ func parse(rawURL string) (target, error) {
 		return target{}, errors.New("the Redis URL must start with redis://, redis+sentinel:// or redis+cluster://, with rediss for TLS")
 	}
 	if u.Hostname() == "" || strings.Contains(u.Host, ",") {
-		return target{}, errors.New("the Redis URL must name one host; add any others as ?addr=host:port&addr=...")
+		return target{}, errors.New("the Redis URL must name one host; add any others as ?addr=host:port&addr=host:port")
 	}
 	query, err := url.ParseQuery(u.RawQuery)
 	if err != nil {
