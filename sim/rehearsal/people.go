@@ -1,6 +1,7 @@
 package rehearsal
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,8 +10,12 @@ import (
 	"github.com/nodemend/nodemend/shared/operator"
 )
 
-// comingUp is the time after a boot at which a person gives the node back.
-const comingUp = Span(time.Minute)
+const (
+	// comingUp is the time that a person gives a node to show that it is well.
+	comingUp = Span(time.Minute)
+	// afterCause is the time that they give nodemend to return nodes once a common cause has ended.
+	afterCause = 15 * time.Minute
+)
 
 // stuck reports whether the node will stay as it is unless a person acts.
 func (p *play) stuck(n *node) bool {
@@ -21,7 +26,7 @@ func (p *play) stuck(n *node) bool {
 	case status.OpenPlan() == nil:
 		return n.state == cordonedByHand || n.spoilt && reason != api.BelowThreshold
 	case reason == api.FuseOpen:
-		return n.spoilt || p.Fleet.Healthy(n.Name)
+		return n.spoilt
 	default:
 		return reason.NeedsPerson() || reason == api.DrainReleased || reason == api.InstanceNotRepairable || reason == api.Held
 	}
@@ -54,20 +59,17 @@ func (p *play) comeAt(n *node, when time.Time) {
 // visit follows the runbook.
 func (p *play) visit(n *node) {
 	status := p.Status(n.Name)
-	reason, planned, healthy := status.Reason, status.OpenPlan() != nil, p.Fleet.Healthy(n.Name)
+	reason, planned := status.Reason, status.OpenPlan() != nil
 	switch ends := p.causeEnds(n); {
 	case reason == api.ApprovalRequired:
 		p.Approve(n.Name, "a person")
 		p.narrate(n, "A person approves.")
 	case ends.After(p.Now()):
-		p.comeAt(n, ends.Add(time.Duration(comingUp)))
+		p.comeAt(n, ends.Add(afterCause))
 		return
 	case reason == api.DrainTimedOut, reason == api.DrainReleased, reason == api.DrainBlocked, reason == api.DoNotDisrupt:
 		p.deletePods(n)
 		p.narrate(n, "A person deletes the pods that are in the way.")
-	case reason == api.FuseOpen && healthy:
-		p.request(n, api.Request{Verb: api.VerbDismiss, Fault: status.Fault})
-		p.narrate(n, "A person dismisses the fault, which is over.")
 	case !planned && !n.spoilt:
 		p.cordon(n, false)
 		p.narrate(n, "A person uncordons the node.")
@@ -84,6 +86,16 @@ func (p *play) causeEnds(n *node) time.Time {
 		until = max(until, f.Until)
 	}
 	return opening.Add(time.Duration(until))
+}
+
+// dismiss is the word of whoever ended a cause. Without it, nodemend believes in a GPU fault until the next boot.
+func (p *play) dismiss(n *node, fault string) {
+	believed := func(f api.Fault) bool { return f.Name == fault && f.State == api.Active && f.Source != api.FromCloud }
+	if slices.ContainsFunc(p.Status(n.Name).Faults, believed) {
+		p.request(n, api.Request{Verb: api.VerbDismiss, Fault: fault})
+		p.narrate(n, "A person dismisses the fault, which is over.")
+		p.outcome.Counts.Visits++
+	}
 }
 
 func (p *play) repairByHand(n *node, planned bool) {

@@ -138,7 +138,7 @@ func (p *play) open(stage *Stage, contender Contender) error {
 		return err
 	}
 	return p.Cluster.Watch(p.ctx, story.Follow(func(node string, entry api.Entry) {
-		p.outcome.Steps = append(p.outcome.Steps, Step{entry.At.UTC(), node, entry.Reason, entry.Message})
+		p.outcome.Steps = append(p.outcome.Steps, Step{entry.At.UTC(), node, entry.Reason, entry.Step, entry.Message})
 	}))
 }
 
@@ -217,6 +217,7 @@ func (p *play) strike(n *node, f *Fault) {
 			p.Fleet.Mend(n.Name, f.name())
 			delete(n.struck, f.name())
 			p.narrate(n, "The cause of "+f.name()+" ends.")
+			p.after(comingUp, func() { p.dismiss(n, f.name()) })
 		})
 	}
 }

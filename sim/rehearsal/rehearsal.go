@@ -75,6 +75,7 @@ type Step struct {
 	At      time.Time  `json:"at"`
 	Node    string     `json:"node"`
 	Reason  api.Reason `json:"reason,omitempty"`
+	Step    api.Step   `json:"step,omitempty"`
 	Message string     `json:"message"`
 }
 

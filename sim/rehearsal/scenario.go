@@ -47,7 +47,7 @@ type Workload struct {
 	// Gang divides the pods into jobs of that many, which stop and start together.
 	Gang         int32 `json:"gang"`
 	MinAvailable int32 `json:"minAvailable"`
-	// Checkpoint is how long a pod asks for, and takes, to save its work.
+	// Checkpoint is how long a pod takes to save its work. It asks for twice that.
 	Checkpoint Span `json:"checkpoint"`
 }
 

@@ -17,7 +17,8 @@ func (r *Result) Show(screen terminal.Screen) {
 	if r.About != "" {
 		screen.Paragraph(r.About)
 	}
-	screen.Paragraph(fmt.Sprintf("%s on %s: %s, %s, %s and %s. Seed %d.", Span(r.Period.To.Sub(r.Period.From)), r.Cluster,
+	screen.Paragraph(fmt.Sprintf("%s from a %s UTC, on %s: %s, %s, %s and %s. Seed %d.",
+		Span(r.Period.To.Sub(r.Period.From)), r.Period.From.Format("Monday at 15:04"), r.Cluster,
 		text.Count(r.Size.Nodes, "node"), text.Count(r.Size.GPUs, "GPU"), text.Count(r.Size.Pods, "pod"),
 		text.Count(r.Size.Budgets, "disruption budget"), r.Seed))
 	for _, o := range r.Outcomes {

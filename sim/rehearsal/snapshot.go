@@ -100,7 +100,7 @@ func likeness(original *corev1.Pod) *corev1.Pod {
 		pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{Name: container.Name, Resources: container.Resources})
 	}
 	if asked := pod.Annotations[api.CheckpointAnnotation]; asked != "" {
-		// It answers well within the time that it asks for.
+		// It answers in half the time that it asks for.
 		pod.Annotations[machines.SavesInAnnotation] = (api.Duration(asked).Or(0) / 2).String()
 	}
 	ready := func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue }

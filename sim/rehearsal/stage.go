@@ -73,9 +73,8 @@ func (w Workload) deployments() []machines.Workload {
 			one.Name = fmt.Sprintf("%s.%d", w.Name, len(all)+1)
 			one.Labels = map[string]string{gangLabel: one.Name}
 		}
-		if needs := time.Duration(w.Checkpoint).String(); w.Checkpoint > 0 {
-			asks := time.Duration(w.Checkpoint) + time.Minute
-			one.Annotations = map[string]string{api.CheckpointAnnotation: asks.String(), machines.SavesInAnnotation: needs}
+		if needs := time.Duration(w.Checkpoint); needs > 0 {
+			one.Annotations = map[string]string{api.CheckpointAnnotation: (2 * needs).String(), machines.SavesInAnnotation: needs.String()}
 		}
 		all = append(all, one)
 	}

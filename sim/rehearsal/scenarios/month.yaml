@@ -10,7 +10,7 @@ workloads:
   - {name: finetune, pool: train-b, pods: 240, gpus: 8, gang: 4}
   - {name: research, pool: train-c, pods: 240, gpus: 8}
   - {name: chat, pool: serve, pods: 220, gpus: 8, minAvailable: 210}
-  # A budget with no room, as most clusters have somewhere.
+  # This budget never has room.
   - {name: legacy, pool: serve, pods: 20, gpus: 8, minAvailable: 20}
 # A rate is the faults of a day on 1,000 nodes.
 faults:
