@@ -29,8 +29,8 @@ func uninstallCommand(a *app) *cobra.Command {
 		Long: `Without --remove, report the nodes that nodemend holds, and change nothing.
 
 With it, delete the two kinds, with every policy and all history, and clear nodemend's
-labels, annotations and Conditions from the nodes. A node whose repair is under way stays
-cordoned whatever you choose. Afterwards remove the workloads as you installed them.`,
+labels, annotations and Conditions from nodes and pods. A node whose repair is under way
+stays cordoned whatever you choose. Afterwards remove the workloads as you installed them.`,
 		Example: "  nodemend uninstall\n  nodemend uninstall --remove --cordons=keep",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/cluster/kube"
@@ -106,7 +107,30 @@ func Remove(ctx context.Context, client *kube.Client, lift bool) (Outcome, error
 	err = sweep(ctx, client, marked, func(ctx context.Context, client *kube.Client, node *corev1.Node) error {
 		return outcome.clear(ctx, client, node, liftable[node.Name])
 	})
-	return outcome, err
+	if err != nil {
+		return outcome, err
+	}
+	return outcome, clearPods(ctx, client)
+}
+
+// clearPods withdraws the requests for a checkpoint from the pods that were not evicted after all.
+func clearPods(ctx context.Context, client *kube.Client) error {
+	request := map[string]string{api.CheckpointDeadlineAnnotation: "", api.CheckpointReasonAnnotation: ""}
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		pods, err := client.PodsIn(ctx, corev1.NamespaceAll, "")
+		if err != nil {
+			return fmt.Errorf("cannot list pods: %w; mend that and run the command again", err)
+		}
+		for i := range pods {
+			if pods[i].Annotations[api.CheckpointDeadlineAnnotation] == "" {
+				continue
+			}
+			if err := client.AnnotatePod(ctx, &pods[i], request); err != nil && !apierrors.IsNotFound(err) {
+				return fmt.Errorf("cannot clear the pod %s/%s: %w; run the command again", pods[i].Namespace, pods[i].Name, err)
+			}
+		}
+		return nil
+	})
 }
 
 // sweep changes the nodes that need it. It ends on a round that finds none, as a pass in hand may write once more.

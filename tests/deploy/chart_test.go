@@ -64,10 +64,11 @@ func TestTheChartRendersAsArgoCDNeeds(t *testing.T) {
 func TestTheChartRefusesMistakes(t *testing.T) {
 	s := newShell(t, "", servers.Helm)
 	for value, want := range map[string]string{
-		"image.registry=":          "set image.registry",
-		"replica=2":                "replica",
-		"flags.push-token=hunter2": "put it in the Secret nodemend",
-		"rrsa.roleArn=a":           "needs rrsa.providerArn",
+		"image.registry=":                    "set image.registry",
+		"replica=2":                          "replica",
+		"flags.push-token=hunter2":           "put it in the Secret nodemend",
+		"flags.repair-service-token=hunter2": "put it in the Secret nodemend",
+		"rrsa.roleArn=a":                     "needs rrsa.providerArn",
 	} {
 		output := s.fails(t, helm("template", "--set="+value)...)
 		assert.Contains(t, output, want)

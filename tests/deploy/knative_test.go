@@ -47,6 +47,7 @@ func TestDeployingOnKnative(t *testing.T) {
 	t.Run("strict validation", s.strictValidation)
 	t.Run("restricted pods", s.restrictedPods)
 	t.Run("least rights", s.leastRights)
+	t.Run("of a pod, only the request for a checkpoint can be changed", s.podChanges)
 	t.Run("doctor", s.doctor)
 	t.Run("make kn-deploy", s.knDeploy)
 	t.Run("make undeploy", s.undeploy)
@@ -81,6 +82,9 @@ func (s site) strictValidation(t *testing.T) {
 	objects := slices.Compact(slices.Sorted(strings.SplitSeq(strings.Join(streams, separator), separator)))
 	accepted := s.feed(t, strings.Join(objects, separator), apply...)
 	assert.Equal(t, strings.Count("\n"+strings.Join(objects, "\n"), "\nkind: "), strings.Count(accepted, "serverside-applied"))
+
+	s.run(t, "kubectl", "apply", "--validate=strict", "--filename=config/jobs", "--filename=examples/pytorch/job.yaml")
+	s.run(t, "kubectl", "delete", "--wait=false", "--filename=config/jobs/0-namespace.yaml", "--filename=examples/pytorch/job.yaml")
 
 	service := string(knative.Select[json.RawMessage](t, base, serving, "Service")[0])
 	output, ok := s.try(t, strings.ReplaceAll(service, "timeoutSeconds", "timeoutSecond"), apply...)
@@ -135,6 +139,28 @@ func (s site) leastRights(t *testing.T) {
 	assert.Contains(t, s.fails(t, as("ingest", cordon...)...), "only cordon may cordon")
 	assert.Contains(t, s.fails(t, as("cordon", "taint", "node", "gpu-1", "a=b:NoExecute")...), "may not change a node's taints")
 	s.run(t, as("cordon", cordon...)...)
+}
+
+func (s site) podChanges(t *testing.T) {
+	patch := func(change string, as ...string) []string {
+		return append([]string{"kubectl", "patch", "pod", "trainer", "--patch=" + change}, as...)
+	}
+	const drain = "--as=system:serviceaccount:nodemend:nodemend-drain"
+	s.run(t, "kubectl", "run", "trainer", "--image=a")
+	s.run(t, patch("metadata: {annotations: {nodemend.io/checkpoint-deadline: soon}}", drain)...)
+	s.run(t, patch("metadata: {annotations: {nodemend.io/checkpoint-deadline: null}}", drain)...)
+	s.run(t, patch("metadata: {annotations: {nodemend.io/checkpoint: 5m}}")...)
+	s.run(t, patch("metadata: {annotations: {nodemend.io/checkpoint-reason: why}}", drain)...)
+
+	const refusal = "nodemend may change only a pod's nodemend.io/checkpoint-* annotations"
+	for _, change := range []string{
+		"spec: {containers: [{name: trainer, image: b}]}", "metadata: {labels: {run: null}}", "metadata: {finalizers: [example.com/a]}",
+		"metadata: {annotations: {other: a}}", "metadata: {annotations: {nodemend.io/checkpoint: 1s}}", "metadata: {annotations: {nodemend.io/checkpoint: null}}",
+	} {
+		assert.Contains(t, s.fails(t, patch(change, drain)...), refusal, change)
+	}
+	// The chart's account has no role here, so it borrows one.
+	assert.Contains(t, s.fails(t, patch("metadata: {labels: {a: b}}", "--as=system:serviceaccount:healer:nodemend", "--as-group=system:masters")...), refusal)
 }
 
 func (s site) doctor(t *testing.T) {

@@ -107,9 +107,10 @@ func TestMistakesInTheVariablesOfMakeAreExplained(t *testing.T) {
 		"OVERLAYS=rrsa":                            "needs RRSA_ACCOUNT_ID",
 		"SETTINGS=absent.env":                      "not a file",
 		"SETTINGS=" + file(t, "region: hunter2\n"): ":1 is not NAME=value",
-		"SETTINGS=" + file(t, "NODEMEND_PUSH_TOKEN=hunter2\n"): "put it in its Secret",
-		"SETTINGS=" + file(t, "A=1\nA=2\n"):                    ":2 sets A again",
-		"SETTINGS=" + file(t, strings.Repeat("#\n", 1<<16)):    "over 64 KiB",
+		"SETTINGS=" + file(t, "NODEMEND_PUSH_TOKEN=hunter2\n"):           "put it in its Secret",
+		"SETTINGS=" + file(t, "A=1\nA=2\n"):                              ":2 sets A again",
+		"SETTINGS=" + file(t, strings.Repeat("#\n", 1<<16)):              "over 64 KiB",
+		"SETTINGS=" + file(t, "NODEMEND_REPAIR_SERVICE_TOKEN=hunter2\n"): "put it in its Secret",
 		"IMAGE=it's": "is not the name of an image",
 	} {
 		output := s.fails(t, "make", "manifests", argument)

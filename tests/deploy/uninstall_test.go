@@ -24,7 +24,7 @@ func (c *cluster) hold(t *testing.T, pool, fault, rule string, prepare ...string
 
 func (c *cluster) assertClean(t *testing.T, cordoned string) {
 	t.Helper()
-	assert.NotRegexp(t, `nodemend\.io/[^i]|scale-down|SystemMaintenance`, c.run(t, "kubectl", "get", "nodes", "--output=json"), "all but the label that a person set is gone")
+	assert.NotRegexp(t, `nodemend\.io/[^i]|scale-down|SystemMaintenance`, c.run(t, "kubectl", "get", "nodes,pods", "--output=json"), "all but the label that a person set is gone")
 	assert.Empty(t, c.run(t, "kubectl", "get", "crds", "--output=name"))
 	assert.Equal(t, cordoned, c.run(t, "kubectl", "get", "nodes", "--field-selector=spec.unschedulable=true", "--output=jsonpath={.items[*].metadata.name}"))
 }
@@ -36,6 +36,8 @@ func (c *cluster) uninstallAndLift(t *testing.T) {
 	c.hold(t, "asking", "SystemMaintenance.Reboot", asks)
 	c.hold(t, "theirs", xid48, asks, "kubectl", "cordon")
 	c.hold(t, "busy", xid48, "verify: {stableFor: 1h}")
+
+	c.run(t, "kubectl", "run", "peer", "--image=a", "--annotations="+api.CheckpointDeadlineAnnotation+"=soon", "--annotations="+api.CheckpointReasonAnnotation+"=why")
 
 	report := c.run(t, c.Binary, "uninstall")
 	assert.Regexp(t, `asking-1 +nodemend's +SystemMaintenance.Reboot.*ApprovalRequired`, report)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -35,11 +36,18 @@ const (
 type bed struct {
 	*rig.Rig
 	*knative.Set
+	// requests gets the repair service's requests.
+	requests chan struct{}
 }
 
 func TestTheFunctionSet(t *testing.T) {
 	r := rig.New(t)
-	b := bed{r, knative.Start(t, r, knative.Options{Replicas: 2, Mischief: 1.0 / 3, Settings: map[string]string{"NODEMEND_POLL_INTERVAL": "1s"}})}
+	b := bed{Rig: r, requests: make(chan struct{}, 100)}
+	service := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { b.requests <- struct{}{} }))
+	t.Cleanup(service.Close)
+	b.Set = knative.Start(t, r, knative.Options{Replicas: 2, Mischief: 1.0 / 3, Settings: map[string]string{
+		"NODEMEND_POLL_INTERVAL": "1s", "NODEMEND_REPAIR_SERVICE": "bmc=" + service.URL,
+	}})
 
 	t.Run("forged events change nothing", b.forgeries)
 	t.Run("every kind of repair heals through kills", b.everyRepair)
@@ -96,8 +104,9 @@ func (b bed) forgeries(t *testing.T) {
 	b.AwaitHealed(t, asking)
 }
 
-func (b bed) report(t *testing.T, node string) {
-	body := fmt.Sprintf(`{"specversion":"1.0","id":"1","source":"test","type":%q,"data":{"node":%q,"type":%q,"status":"True"}}`, events.ConditionReported, node, xid48)
+// push sends ingest an event, as someone outside would.
+func (b bed) push(t *testing.T, kind events.Type, data string) {
+	body := fmt.Sprintf(`{"specversion":"1.0","id":"1","source":"test","type":%q,"data":%s}`, kind, data)
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, b.URL("ingest")+"/events", strings.NewReader(body))
 	require.NoError(t, err)
 	request.Header = http.Header{"Authorization": {"Bearer " + rig.Token}, "Content-Type": {"application/cloudevents+json"}}
@@ -107,7 +116,19 @@ func (b bed) report(t *testing.T, node string) {
 	require.Equal(t, http.StatusOK, response.StatusCode)
 }
 
+// allowJobs applies the shipped rights, and a template that reboots its node.
+func (b bed) allowJobs(t *testing.T) {
+	template := machines.JobTemplate("reboot", machines.Reboots, time.Second)
+	template.Namespace = "nodemend-jobs"
+	content, err := json.Marshal(template)
+	require.NoError(t, err)
+	path := filepath.Join(t.TempDir(), "template.json")
+	require.NoError(t, os.WriteFile(path, content, 0o600))
+	b.Kubectl(t, "apply", "--filename", filepath.Join(knative.Root(), "config", "jobs", "0-namespace.yaml"), "--filename", path)
+}
+
 func (b bed) everyRepair(t *testing.T) {
+	b.allowJobs(t)
 	// calls holds what the cloud must have done, by machine, and breaks the faults.
 	calls, nodes, breaks := map[string][]string{}, []string{}, []func(){}
 	for pool, c := range map[string]struct {
@@ -123,6 +144,8 @@ func (b bed) everyRepair(t *testing.T) {
 		"command":        {cloud.ECS, "RuntimeOffline", "", "", machines.ByCommand, []string{"RunCommand"}},
 		"approve":        {cloud.Lingjun, faults.LingjunRepair, "", "allowDataLoss: true", machines.ByHardwareRepair, []string{"ApproveOperation"}},
 		"lingjun-reboot": {cloud.Lingjun, xid48, "", "", machines.ByReboot, []string{"RebootNodes"}},
+		"job":            {cloud.Other, xid48, "", "action: job, job: nodemend-jobs/reboot", machines.ByReboot, nil},
+		"external":       {cloud.Other, xid48, "", "action: external, service: bmc", machines.ByReboot, nil},
 		"manual":         {cloud.Other, xid48, "", "", machines.ByReboot, nil},
 	} {
 		// A kill between an intent and its call is settled after this long.
@@ -139,7 +162,7 @@ func (b bed) everyRepair(t *testing.T) {
 	for _, breakIt := range breaks {
 		breakIt()
 	}
-	b.report(t, "reported-1")
+	b.push(t, events.ConditionReported, `{"node":"reported-1","type":"`+xid48+`","status":"True"}`)
 	b.Fleet.Break(members[0], faults.HyperNodePrefix+faults.LingjunReboot)
 	for _, node := range queue {
 		calls[b.Fleet.ID(node)] = []string{reboot}
@@ -163,7 +186,11 @@ func (b bed) everyRepair(t *testing.T) {
 
 	b.AwaitReason(t, "manual-1", api.ManualRepairNeeded)
 	b.Fleet.Reboot("manual-1")
+	asked := b.Await(t, "external-1", "ask the service", func(api.RepairPlanStatus) bool { return len(b.requests) > 0 })
+	b.Fleet.Reboot("external-1")
+	b.push(t, events.RepairAnswered, `{"node":"external-1","plan":"`+asked.Plan.ID+`","outcome":"Succeeded"}`)
 	b.AwaitHealed(t, nodes...)
+	assert.Equal(t, 1, b.Fleet.Boots("job-1"))
 	for machine, want := range calls {
 		assert.Equal(t, want, b.Cloud.Changes(machine), machine)
 	}
