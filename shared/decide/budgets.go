@@ -42,7 +42,7 @@ func RepairOf(record *api.RepairPlan) string {
 	plan := record.Status.Plan
 	switch {
 	case plan.HyperNode != nil:
-		return plan.HyperNode.ID
+		return plan.HyperNode.ID + "@" + plan.EventID
 	case plan.RequeueAt != nil:
 		return plan.ID + "@" + plan.RequeueAt.UTC().Format(time.RFC3339)
 	}

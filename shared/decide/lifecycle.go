@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/faults"
@@ -15,6 +16,13 @@ import (
 // touched reports whether the machine may have been worked on, so that the plan must be seen through.
 func touched(plan *api.Plan) bool {
 	return plan.Sent() || plan.Unsettled() || plan.Milestones.Repaired != nil
+}
+
+// mayHaveActed reports a call that the plan no longer waits for, though nothing shows that it had no effect.
+func mayHaveActed(plan *api.Plan) bool {
+	return slices.ContainsFunc(plan.Calls, func(c api.Call) bool {
+		return c.Outcome == api.CallAbandoned || c.Outcome == api.CallLost && c.Action == api.ActionCommand
+	})
 }
 
 // returnable reports whether the node is verified, or a person has asked for it back.

@@ -10,7 +10,7 @@ import (
 // needsProof leaves out a node that was neither drained nor worked on: its pods still use the GPUs that a check would take.
 func (v *View) needsProof() bool {
 	plan := v.Plan()
-	return v.Procedure().ProofJob != "" && (plan.Ending == nil || plan.Ending.Check == api.CheckFull) && (touched(plan) || plan.Milestones.Drained != nil)
+	return v.Procedure().ProofJob != "" && (plan.Ending == nil || plan.Ending.Check == api.CheckFull) && (touched(plan) || mayHaveActed(plan) || plan.Milestones.Drained != nil)
 }
 
 // proved reports whether a node that looks healthy has passed its check in this boot, and asks for one if it has had none.
@@ -23,6 +23,12 @@ func (v *View) proved() bool {
 		progress.Proof = &api.Proof{Job: jobs.Ref(v.Procedure().ProofJob, "check-"+v.newID()), BootID: v.bootID(), Phase: api.Pending}
 	}
 	return progress.Proof.Phase == api.Succeeded
+}
+
+// proofIsOld reports whether a verified node has booted since its check.
+func (v *View) proofIsOld() bool {
+	proof := v.Plan().Verify.Proof
+	return proof != nil && proof.BootID != v.bootID()
 }
 
 // Proving returns the check that must be started or followed now, or nil.

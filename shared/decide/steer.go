@@ -32,7 +32,7 @@ func (v *View) steer() {
 		v.steerUnrepaired()
 	}
 	v.climbIfSurvived()
-	if plan.Milestones.Verified != nil && marks.OurCordon(v.Node) && v.unhealthy() != "" {
+	if plan.Milestones.Verified != nil && marks.OurCordon(v.Node) && (v.unhealthy() != "" || v.proofIsOld()) {
 		plan.Milestones.Verified, plan.Verify = nil, api.VerifyProgress{}
 	}
 }
@@ -85,6 +85,8 @@ func (v *View) steerUnrepaired() {
 		v.leaveToPerson()
 		v.giveUp(api.CheckNone, "someone uncordoned the node, so the fault is left to them")
 	case plan.Ending != nil:
+	case v.withdrawn() != "" && mayHaveActed(plan):
+		v.giveUp(api.CheckFull, v.withdrawn())
 	case v.withdrawn() != "":
 		v.giveUp(api.CheckNone, v.withdrawn())
 	case plan.Failure != "":
@@ -137,7 +139,11 @@ func (v *View) pendingHardwareRepair() *api.Fault {
 }
 
 func (v *View) failIfRebootLosesData() {
-	if f := v.pendingHardwareRepair(); f != nil && v.Policy() != nil && phaseOf(f).Waiting() && !v.handling(f).Acts() {
+	switch f := v.pendingHardwareRepair(); {
+	case f == nil || v.Policy() == nil || !phaseOf(f).Waiting():
+	case f.LeftToPerson:
+		v.Fail(fmt.Sprintf("Lingjun proposes a hardware repair (%s) that was left to a person, and a reboot before it could lose data. Settle it in Lingjun's console", f.Name))
+	case !v.handling(f).Acts():
 		v.Fail(fmt.Sprintf("Lingjun proposes a hardware repair, and a reboot before it could lose data. Add a rule with faults: [%s] to the policy %s",
 			f.Name, v.Policy().Name))
 	}

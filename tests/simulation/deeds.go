@@ -14,7 +14,7 @@ var deeds = []struct {
 	do     deed
 }{
 	{2, (*run).breakMany}, {3, (*run).mend}, {2, (*run).rebootFromWithin}, {1, (*run).restartDetector}, {1, (*run).loseGPU},
-	{2, (*run).report}, {2, (*run).removeNode}, {2, (*run).landPod},
+	{2, (*run).report}, {2, (*run).removeNode}, {2, (*run).landPod}, {2, (*run).landProtectedPod},
 
 	{2, (*run).moveCloudEvent}, {1, (*run).blurCloudState}, {1, (*run).doomCloudWork}, {1, (*run).lockInstance}, {3, (*run).failCloudCalls},
 

@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/cloud"
 	"github.com/nodemend/nodemend/shared/events"
 	"github.com/nodemend/nodemend/sim/machines"
@@ -25,7 +26,7 @@ func (r *run) breakOne() {
 		r.breakGuest(name, pick(r.dice, conditionFaults...))
 	case kind == cloud.ECS:
 		fault, phase := pick(r.dice, "SystemMaintenance.Reboot", "SystemMaintenance.Redeploy"), pick(r.dice, cloud.Scheduled, cloud.Inquiring)
-		startsIn := pick(r.dice, 3*time.Minute, 48*time.Hour, 48*time.Hour)
+		startsIn := pick(r.dice, 3*time.Minute, 20*time.Minute, 48*time.Hour, 48*time.Hour)
 		id := r.Fleet.Break(name, fault, machines.InPhase(phase), machines.StartsIn(startsIn))
 		r.note("ECS event", "ECS announces %s (%s) for %s: %s, due in %s", fault, id, name, phase, startsIn)
 	default:
@@ -126,7 +127,15 @@ func (r *run) removeNode() {
 func (r *run) landPod() {
 	if name := r.busyNode(); r.Node(name) != nil {
 		r.note("late pod", "a pod that tolerates a cordon lands on %s", name)
-		r.addPod(name, "StatefulSet", "stubborn")
+		r.addPod(name, "StatefulSet", "stubborn", nil)
+	}
+}
+
+func (r *run) landProtectedPod() {
+	if name := pick(r.dice, r.anyNode(), r.busyNode()); r.Node(name) != nil {
+		runsFor := pick(r.dice, "", "3m")
+		r.note("protected pod", "a pod that must not be disrupted lands on %s, to run for %q", name, runsFor)
+		r.addPod(name, "Job", guarded, map[string]string{api.DoNotDisruptAnnotation: "true", machines.RunsForAnnotation: runsFor})
 	}
 }
 

@@ -1,23 +1,30 @@
 package simulation
 
 import (
+	"net/http"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/cloud"
 	"github.com/nodemend/nodemend/sim/machines"
 	"github.com/nodemend/nodemend/sim/memcluster"
+	"github.com/nodemend/nodemend/sim/simcloud"
 	"github.com/nodemend/nodemend/sim/world"
 )
 
 // These tests keep the bugs that seeds have found, since a seed goes another way whenever the product changes.
 
-// scene has the machines n1, with a pod, and n2.
+// scene has the machines n1, with a pod, and n2, the template check, and a service whose replies say nothing.
 func scene(t *testing.T, policy string) *world.World {
-	w := world.For(t, world.Options{NoReceivers: true})
+	w := world.For(t, world.Options{NoReceivers: true, Service: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusInternalServerError)
+	})})
 	w.Fleet.Add(machines.Spec{Name: "n1", GPUs: 2}, machines.Spec{Name: "n2", GPUs: 2})
 	w.Fleet.Deploy(machines.Workload{Name: "job", Replicas: 1, Node: "n1"})
+	require.NoError(t, w.Cluster.ApplyJobTemplate(t.Context(), machines.JobTemplate("check", machines.Checks, time.Minute)))
 	w.ApplyPolicy(policy)
 	w.Run(time.Minute)
 	return w
@@ -36,4 +43,72 @@ func TestDrainAndRepairAgreeOnADeadNodesPodsThoughTheirClocksDiffer(t *testing.T
 	w.Fleet.Break("n1", "Ready")
 	w.RunUntil(func() bool { return w.Healed("n1") || writes > 100 }, time.Hour)
 	require.True(t, w.Healed("n1"), "after %d writes:\n%s", writes, w.Story("n1"))
+}
+
+func request(t *testing.T, w *world.World, node string, verb api.Verb) {
+	record := w.Record(node).DeepCopy()
+	record.Spec.Requests = append(record.Spec.Requests, api.Request{ID: string(verb), Verb: verb})
+	_, err := w.Cluster.UpdatePlanSpec(t.Context(), record)
+	require.NoError(t, err)
+}
+
+func TestACommandThatMayHaveRunIsSeenThroughWhenThePolicyGoes(t *testing.T) {
+	w := scene(t, "{mode: Enforce, rules: [{faults: [system]}]}")
+	w.Cloud.Fail("RunCommand", 1, simcloud.Failure{AfterEffect: true, Drop: true})
+	w.Fleet.Break("n1", "RuntimeOffline", machines.ByPerson)
+	w.AwaitReason("n1", api.RepairSettling)
+	w.Cluster.DeletePolicy(world.PolicyName)
+	w.Run(10 * time.Minute)
+	require.True(t, w.Node("n1").Spec.Unschedulable, w.Story("n1"))
+	w.Fleet.Mend("n1")
+	w.Run(10 * time.Minute)
+	require.False(t, w.Node("n1").Spec.Unschedulable, w.Story("n1"))
+}
+
+func TestARebootBehindAHardwareRepairThatWasCanceledGoesToAPerson(t *testing.T) {
+	w := scene(t, "{mode: Enforce, rules: [{faults: [gpu, node]}]}")
+	w.Fleet.Add(machines.Spec{Name: "l1", Kind: cloud.Lingjun, GPUs: 2})
+	w.Fleet.Break("l1", "Node.HardwareFault.HOST")
+	w.AwaitReason("l1", api.ApprovalRequired)
+	request(t, w, "l1", api.VerbCancel)
+	w.AwaitReason("l1", api.RepairPlanCompleted)
+	w.Fleet.Break("l1", xid48)
+	require.Contains(t, w.AwaitReason("l1", api.RepairPlanFailed).Message, "was left to a person")
+	require.Empty(t, w.Changes("l1"))
+}
+
+func TestANodeThatAServiceMayHaveWorkedOnOwesItsCheck(t *testing.T) {
+	w := scene(t, "{mode: Enforce, rules: [{faults: [gpu], drain: {skip: true}, repair: {action: external, service: bmc}, verify: {job: default/check}}]}")
+	w.Fleet.Break("n1", xid48)
+	w.AwaitReason("n1", api.RepairUnconfirmed)
+	w.Fleet.Mend("n1")
+	request(t, w, "n1", api.VerbRelease)
+	w.AwaitHealed("n1")
+	require.Len(t, w.Cluster.Jobs("n1"), 1)
+}
+
+func TestACheckRunsAgainAfterABootThatNodemendMissed(t *testing.T) {
+	w := scene(t, "{mode: Enforce, rules: [{faults: [gpu], verify: {job: default/check}, uncordon: {approval: true}}]}")
+	w.Fleet.Break("n1", xid48)
+	w.AwaitReason("n1", api.ApprovalRequired)
+	w.Stop()
+	w.Fleet.Reboot("n1")
+	w.Run(10 * time.Minute)
+	w.Approve("n1", "")
+	w.Start()
+	w.AwaitHealed("n1")
+	require.Len(t, w.Cluster.Jobs("n1"), 2)
+}
+
+func TestEachRepairOfOneHyperNodeCountsTowardTheHour(t *testing.T) {
+	w := scene(t, "{mode: Enforce, maxParallel: 2, quietPeriod: 0s, budgets: {repairsPerHour: 2}, rules: [{faults: [gpu, node]}]}")
+	w.Fleet.AddHyperNode(hyperNode, machines.Spec{Name: "h1"}, machines.Spec{Name: "h2"})
+	for boots := 1; boots <= 2; boots++ {
+		w.Fleet.Break("h1", "HyperNode.Node.FaultNeedReboot.HOST")
+		w.Run(10 * time.Minute)
+		require.Equal(t, boots, w.Fleet.Boots("h1"), w.Story("h1"))
+	}
+	w.Fleet.Break("n1", xid48)
+	w.Run(10 * time.Minute)
+	require.Equal(t, api.RepairBudgetSpent, w.Status("n1").Reason)
 }

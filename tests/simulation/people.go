@@ -115,6 +115,16 @@ func (r *run) mendEverything() {
 	r.Fleet.Deploy(r.workload())
 	for _, name := range r.names {
 		r.Fleet.Mend(name)
+		for _, pod := range r.Pods(name) {
+			if pod.Labels["app"] == guarded {
+				r.Cluster.DeletePod(pod.Namespace, pod.Name)
+			}
+		}
+	}
+	if stored := r.Policy(policyName); stored != nil && (len(stored.Spec.Windows) > 0 || stored.Spec.Budgets != api.Budgets{}) {
+		spec := stored.Spec
+		spec.Windows, spec.Budgets = nil, api.Budgets{}
+		r.applyPolicy(spec)
 	}
 }
 

@@ -2,11 +2,13 @@ package simulation
 
 import (
 	"encoding/json"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/sim/world"
 )
 
 const (
@@ -21,7 +23,14 @@ func (r *run) drawPolicy() api.RepairPolicySpec {
 		NodeSelector: &metav1.LabelSelector{MatchLabels: map[string]string{teamLabel: team}},
 		MaxParallel:  new(intstr.Parse(pick(r.dice, "1", "1", "2", "3", "50%", "100%"))),
 		FuseCooldown: "1m", QuietPeriod: pick[api.Duration](r.dice, "0", "2m"), RecurrenceWindow: pick[api.Duration](r.dice, "1m", "8m"),
-		Diagnose: r.chance(0.2), DiagnosisWait: "2m", HyperNodeMayExceed: r.chance(0.7),
+		Diagnose: r.chance(0.2), DiagnosisWait: "2m", HyperNodeMayExceed: r.chance(0.7), MaxCheckpoint: "1m",
+	}
+	if r.chance(0.12) {
+		// The world begins at 11:00 in Shanghai.
+		spec.Windows = []api.Window{{Start: "11:04", End: "11:07", TimeZone: "Asia/Shanghai"}, {Start: "03:12", End: "03:20"}}
+	}
+	if r.chance(0.2) {
+		spec.Budgets = api.Budgets{RebootsPerDay: r.IntN(3), RepairsPerHour: r.IntN(4)}
 	}
 	if r.chance(0.08) {
 		spec.Mode = api.Observe
@@ -62,10 +71,40 @@ func (r *run) drawRule(fault string) api.Rule {
 	if rule.Cordon.Skip {
 		rule.Drain.StepRule = api.StepRule{Skip: true}
 	}
-	if r.chance(0.15) {
-		rule.Repair.Action = pick(r.dice, api.ActionManual, api.ActionAlert, api.ActionAccept, api.ActionReboot)
+	rule.Urgent, rule.Drain.IgnoreDoNotDisrupt = r.chance(0.3), r.chance(0.2)
+	if r.chance(0.2) {
+		rule.Scheduled = api.ScheduledRule{Lead: "10m", Takes: "3m"}
 	}
+	if r.chance(0.2) {
+		rule.Drain.WaitFor = &api.WaitFor{Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": batch}}, Timeout: "90s"}
+	}
+	if r.chance(0.2) {
+		rule.Verify.Job = "default/check"
+	}
+	r.drawActions(&rule.Repair)
 	return rule
+}
+
+func (r *run) drawActions(repair *api.RepairRule) {
+	switch r.IntN(8) {
+	case 0:
+		repair.Action = pick(r.dice, api.ActionManual, api.ActionAlert, api.ActionAccept, api.ActionReboot)
+	case 1:
+		repair.Action = pick(r.dice, api.ActionJob, api.ActionExternal)
+	case 2:
+		repair.Actions = slices.DeleteFunc([]api.Action{api.ActionCommand, api.ActionJob, api.ActionReboot, api.ActionExternal}, func(api.Action) bool { return r.chance(0.3) })
+		repair.Actions = append(repair.Actions, api.ActionManual)
+	}
+	uses := func(action api.Action) bool {
+		return repair.Action == action || slices.Contains(repair.Actions, action)
+	}
+	if uses(api.ActionJob) {
+		repair.Job = pick[api.JobTemplate](r.dice, "default/reboot", "default/reboot", "default/reset", "default/fail")
+		repair.KeepsBoot, repair.Timeout = repair.Job == "default/reset", "6m"
+	}
+	if uses(api.ActionExternal) {
+		repair.Service, repair.Timeout = world.Service, "6m"
+	}
 }
 
 func (r *run) applyPolicy(spec api.RepairPolicySpec) {

@@ -1,12 +1,15 @@
 package simulation
 
 import (
+	"context"
 	"fmt"
+	"net/http"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/cloud"
 	"github.com/nodemend/nodemend/sim/machines"
 	"github.com/nodemend/nodemend/sim/simcloud"
@@ -16,7 +19,9 @@ import (
 
 const (
 	hyperNode = "hn-1"
-	mostSkew  = 10 * time.Second
+	// batch and guarded name the owners of pods that may finish, and that must not be disrupted.
+	batch, guarded = "batch", "guarded"
+	mostSkew       = 10 * time.Second
 )
 
 var functions = []string{"watch", "plan", "cordon", "drain", "repair", "verify", "translate", "diagnose", "notify", "ingest"}
@@ -27,6 +32,7 @@ func (r *run) build() {
 	var err error
 	r.World, err = world.New(world.Options{
 		Resync: resync, PollInterval: 2 * time.Minute, NoReceivers: !r.chance(0.05),
+		Service: http.HandlerFunc(r.serve),
 		Cloud: func(o *simcloud.Options) {
 			o.Lag, o.RebootTime, o.RepairTime = lag, pick(r.dice, 30*time.Second, 100*time.Second), 150*time.Second
 		},
@@ -34,7 +40,7 @@ func (r *run) build() {
 	if err != nil {
 		panic(err)
 	}
-	options := checker.Options{Now: r.Now, Actor: r.actor, Pods: r.Pods, CloudLag: lag, HyperNodes: map[string][]string{}}
+	options := checker.Options{Now: r.Now, Actor: r.actor, Pods: r.Pods, Jobs: r.Cluster.Jobs, CloudLag: lag, HyperNodes: map[string][]string{}}
 	if r.chance(0.3) {
 		r.Skew, options.Skew = map[string]time.Duration{}, 2*mostSkew
 		for _, function := range functions {
@@ -90,15 +96,28 @@ func (r *run) addWorkloads() {
 	web.StopsIn = pick(r.dice, time.Second, 25*time.Second)
 	r.note("", "web has %d pods, and a budget that keeps %d", web.Replicas, web.MinAvailable)
 	r.Fleet.Deploy(web)
+	if r.chance(0.3) {
+		wishes := map[string]string{api.CheckpointAnnotation: pick(r.dice, "40s", "1h", "soon"), machines.SavesInAnnotation: pick(r.dice, "", "15s", "15s")}
+		r.note("gang", "the gang train has 2 pods, with %v", wishes)
+		r.Fleet.Deploy(machines.Workload{Name: "train", Replicas: 2, GPUs: 2, Annotations: wishes, Labels: map[string]string{"jobset.sigs.k8s.io/jobset-name": "train"}})
+	}
+	for _, deed := range []machines.Deed{machines.Reboots, machines.Resets, machines.Checks, machines.Fails} {
+		if err := r.Cluster.ApplyJobTemplate(context.Background(), machines.JobTemplate(string(deed), deed, 20*time.Second)); err != nil {
+			panic(err)
+		}
+	}
 	r.wait(0)
-	r.addPod(r.anyNode(), "DaemonSet", "agent")
+	r.addPod(r.anyNode(), "DaemonSet", "agent", nil)
+	if r.chance(0.3) {
+		r.addPod(r.anyNode(), "Job", batch, map[string]string{machines.RunsForAnnotation: r.upTo(20 * time.Minute).String()})
+	}
 }
 
-func (r *run) addPod(node, ownerKind, owner string) {
+func (r *run) addPod(node, ownerKind, owner string, annotations map[string]string) {
 	r.serial++
 	r.Cluster.AddPod(&corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
-			Name:            fmt.Sprint(owner, "-", r.serial),
+			Name: fmt.Sprint(owner, "-", r.serial), Labels: map[string]string{"app": owner}, Annotations: annotations,
 			OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: ownerKind, Name: owner, Controller: new(true)}},
 		},
 		Spec: corev1.PodSpec{NodeName: node},

@@ -135,7 +135,8 @@ func (r *run) calm() {
 		if r.Now().Sub(began) > longestStall+resync {
 			r.fail(r.check.Attended(resync + time.Minute))
 		}
-		if r.chance(0.3) && !r.Stalled() {
+		// Functions whose clocks differ may each put their own view of a threshold in the record.
+		if r.chance(0.3) && !r.Stalled() && r.Skew == nil {
 			r.repeatEvents()
 		}
 	})
@@ -152,6 +153,7 @@ func (r *run) cleanUp() {
 func (r *run) until(check func() *checker.Violation, meanwhile func()) {
 	deadline := r.Now().Add(restWithin)
 	for passed := 0; passed < 2 && r.check.First == nil; {
+		r.endTroubles(r.Now())
 		meanwhile()
 		r.wait(r.Options.PollInterval + 7*time.Second)
 		v := check()

@@ -19,6 +19,14 @@ func (r *run) note(kind, format string, args ...any) {
 	r.result.Trace = append(r.result.Trace, fmt.Sprintf("%9.3f  ", r.Now().Sub(world.Epoch).Seconds())+fmt.Sprintf(format, args...))
 }
 
+// nameOf puts its node's name to a machine's id.
+func (r *run) nameOf(machine string) string {
+	if i := slices.IndexFunc(r.names, func(name string) bool { return r.Fleet.ID(name) == machine }); i >= 0 {
+		return machine + " of " + r.names[i]
+	}
+	return machine
+}
+
 // Story tells a failed seed's story, and how to play it again.
 func (r Result) Story() string {
 	return fmt.Sprintf("%s\n\nseed %d: %v\nTo replay it: make soak SEEDS=1 FIRST_SEED=%d", strings.Join(r.Trace, "\n"), r.Seed, r.Violation, r.Seed)

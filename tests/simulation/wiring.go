@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -32,7 +33,7 @@ func (r *run) actor() *checker.Pass {
 	pass := r.Running()
 	if pass != nil && r.passes[pass] == nil {
 		r.passes[pass] = r.check.Begin(fmt.Sprintf("%s#%d", pass.Function, len(r.passes)+1))
-		if pass.Function == "repair" {
+		if pass.Function == "repair" || pass.Function == "plan" {
 			r.check.SeePods(r.passes[pass])
 		}
 	}
@@ -44,6 +45,8 @@ func pointOf(when string, request memcluster.Request) point {
 	switch {
 	case request.Resource == "events":
 		at.weight = 0.1
+	case request.Write() && request.Resource == "jobs":
+		at.weight = 15
 	case request.Write():
 		at.weight = 3
 	}
@@ -57,13 +60,18 @@ func (r *run) beforeRequest(request memcluster.Request) error {
 	if r.apiDown {
 		return errInjected
 	}
-	if _, fails := r.twist(pointOf("before", request)); fails {
+	if stalled, fails := r.twist(pointOf("before", request)); fails || r.timesOut(request, stalled) {
 		return pick[error](r.dice, errInjected, apierrors.NewTooManyRequests("the API server is busy", 1))
 	}
 	if request.Resource == "pods/eviction" {
 		r.evicting = r.findPod(request.Name)
 	}
 	return nil
+}
+
+// timesOut plays the deadline that a repair's call has, which the client keeps in real time.
+func (r *run) timesOut(request memcluster.Request, stalled time.Duration) bool {
+	return stalled >= cloudPatience && r.Running().Function == "repair" && strings.HasSuffix(request.Resource, "jobs")
 }
 
 func (r *run) findPod(name string) *corev1.Pod {
@@ -82,11 +90,21 @@ func (r *run) afterRequest(request memcluster.Request, err error) error {
 		return err
 	}
 	r.check.Requested(pass, request.Verb, request.Resource, request.Name)
-	if request.Resource == "pods/eviction" && err == nil {
+	switch node := r.Running().Event.Subject(); {
+	case request.Resource == "jobs" && request.Write():
+		r.note("Job", "%s creates the Job %s for %s (performed: %t)", pass.Name, request.Name, node, err == nil)
+		r.check.JobCreated(pass, node, request.Name, err == nil)
+	case err != nil:
+	case request.Resource == "pods/eviction":
 		r.note("eviction", "%s evicts %s from %s", pass.Name, request.Name, r.evicting.Spec.NodeName)
 		r.check.Evicted(pass, r.evicting)
+	case request.Resource == "pods" && request.Write():
+		r.note("checkpoint", "%s asks %s to save its work, for %s", pass.Name, request.Name, node)
+		if pod := r.findPod(request.Name); pod != nil {
+			r.check.Annotated(pass, node, pod)
+		}
 	}
-	if _, fails := r.twist(pointOf("after", request)); fails {
+	if stalled, fails := r.twist(pointOf("after", request)); fails || r.timesOut(request, stalled) {
 		return errInjected
 	}
 	return err
@@ -103,7 +121,7 @@ func (r *run) aroundCall(call simcloud.Call, moment simcloud.Moment) (drop bool)
 		at.weight = 15
 	default:
 		at.weight = 15
-		r.note("call "+call.Action, "%s calls %s on %s (performed: %t)", pass.Name, call.Action, call.Target, call.Performed)
+		r.note("call "+call.Action, "%s calls %s on %s (performed: %t)", pass.Name, call.Action, r.nameOf(call.Target), call.Performed)
 		r.check.Called(pass, checker.Call{Action: call.Action, Target: call.Target, Performed: call.Performed})
 	}
 	stalled, fails := r.twist(at)

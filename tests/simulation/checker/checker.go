@@ -6,9 +6,12 @@ package checker
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodemend/nodemend/shared/api"
 )
@@ -28,6 +31,13 @@ const (
 	Observing  Promise = "P8"
 	// InOrder is that a repair follows the cordon and the drain.
 	InOrder Promise = "Order"
+	// Spares is that pods get the time and the protection that they ask for.
+	Spares Promise = "Pods"
+	// Timely is that repairs keep to windows and to the cloud's dates.
+	Timely   Promise = "Windows"
+	Budgeted Promise = "Budgets"
+	// Proved is that a node passes its rule's Job before it is returned.
+	Proved Promise = "Proof"
 	// ComesToRest is that every node ends healthy, or plainly handed to a person.
 	ComesToRest Promise = "Rest"
 )
@@ -49,8 +59,9 @@ type Options struct {
 	Now func() time.Time
 	// Actor returns the pass that makes the change being observed, or nil if nodemend doesn't make it.
 	Actor func() *Pass
-	// Pods lists the pods that are bound to a node.
+	// Pods and Jobs list those that are bound to a node.
 	Pods func(node string) []*corev1.Pod
+	Jobs func(node string) []*batchv1.Job
 	// Skew is the most by which two clocks differ, and CloudLag how late the cloud's API shows a change.
 	Skew, CloudLag time.Duration
 	// HyperNodes holds the ids of each one's machines.
@@ -63,9 +74,13 @@ type Checker struct {
 	// First is the first violation, or nil.
 	First *Violation
 
-	history []moment
-	plans   map[string]*planFacts
-	cloud   cloudFacts
+	// written judges the write that is being served. An observer may not call the cluster, so that waits for Requested.
+	written    func() *Violation
+	history    []moment
+	plans      map[string]*planFacts
+	cloud      cloudFacts
+	asks       map[types.UID][]ask
+	admissions []admission
 	// blindUntil is the last time at which watch may have been unable to count.
 	blindUntil time.Time
 	hampered   int
@@ -106,7 +121,7 @@ type Pass struct {
 func New(options Options) *Checker {
 	return &Checker{
 		Options: options, history: []moment{{at: options.Now()}},
-		plans: map[string]*planFacts{}, looked: map[string]time.Time{}, cloud: newCloudFacts(),
+		plans: map[string]*planFacts{}, looked: map[string]time.Time{}, cloud: newCloudFacts(), asks: map[types.UID][]ask{},
 	}
 }
 
@@ -156,6 +171,8 @@ func with[T any](objects map[string]*T, name string, object *T) map[string]*T {
 	}
 	return changed
 }
+
+func sortedNames[T any](objects map[string]T) []string { return slices.Sorted(maps.Keys(objects)) }
 
 // ago is the moment that stood that long ago.
 func (c *Checker) ago(d time.Duration) int {

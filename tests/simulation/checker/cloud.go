@@ -10,7 +10,7 @@ import (
 // callWindow is how long after its intent a call may arrive: 30 s for nodemend, and the rest for the network.
 const callWindow = 70 * time.Second
 
-// Call is a mutating call that reached the cloud.
+// Call is a mutating call that reached the cloud, or the user's Job or service.
 type Call struct {
 	Action, Target string
 	Performed      bool
@@ -25,7 +25,9 @@ type operation struct {
 	boot string
 }
 
-func (c Call) reboots() bool { return c.Action != "RunCommand" }
+func (op operation) reboots() bool {
+	return op.Action != "RunCommand" && (!op.delegated() || !op.plan.Procedure.KeepsBoot)
+}
 
 func (f *planFacts) lastReboot() *operation {
 	for i, op := range slices.Backward(f.operations) {
@@ -66,6 +68,10 @@ func (c *Checker) Called(pass *Pass, call Call) {
 	if machines == nil {
 		machines = []string{call.Target}
 	}
+	if call.delegated() {
+		// The pass read the Node, so it had one.
+		machines = []string{c.readings(call.Target, pass.began)[0].node.machine()}
+	}
 	for _, machine := range machines {
 		c.report(c.judgeCall(pass, call, machine))
 	}
@@ -98,6 +104,7 @@ func (c *Checker) judgeCall(pass *Pass, call Call, machine string) *Violation {
 	since := max(pass.began, c.ago(callWindow))
 	return c.underSomePlan(pass, n.Name, "sent "+call.Action+" for", since, func(a act) *Violation {
 		skipsCordon := !a.ruled(!a.plan.Procedure.Cordon.Skip, func(r *api.Rule) bool { return !r.Cordon.Skip })
+		op := operation{call, len(c.history) - 1, a.plan, n.boot()}
 		v := firstOf(
 			c.once(a, call, n),
 			c.justified(a),
@@ -106,9 +113,11 @@ func (c *Checker) judgeCall(pass *Pass, call Call, machine string) *Violation {
 			c.approved(a, api.StepRepair),
 			a.unless(skipsCordon || a.couldRead(cordoned), InOrder, "the node isn't cordoned"),
 			c.drained(a),
+			c.climbed(a),
+			c.withinRebootBudget(a, op, machine),
 		)
 		if v == nil && call.Performed {
-			op, facts := operation{call, len(c.history) - 1, a.plan, n.boot()}, c.facts(a.plan.ID)
+			facts := c.facts(a.plan.ID)
 			facts.operations, c.cloud.operations[machine] = append(facts.operations, op), append(c.cloud.operations[machine], op)
 		}
 		return v
@@ -122,15 +131,15 @@ func (c *Checker) stillProposed(a act, machine string) bool {
 
 // once refuses a second call under one plan, and under another for the same fault of the same boot.
 func (c *Checker) once(a act, call Call, n *node) *Violation {
-	if !call.reboots() && !call.Performed {
-		return nil // A command's token makes the cloud ignore it.
+	if (call.Action == "RunCommand" || call.Action == JobAction) && !call.Performed {
+		return nil // Its token or its name has made it harmless.
 	}
 	for _, earlier := range c.cloud.operations[n.machine()] {
 		switch {
 		case earlier.Action != call.Action:
 		case earlier.plan.ID == a.plan.ID:
 			return a.breaks(AtMostOnce, "its earlier one took effect")
-		case call.reboots() && earlier.boot == n.boot() && earlier.plan.Fault == a.plan.Fault && earlier.plan.EventID == a.plan.EventID &&
+		case earlier.reboots() && !call.delegated() && earlier.boot == n.boot() && earlier.plan.Fault == a.plan.Fault && earlier.plan.EventID == a.plan.EventID &&
 			earlier.plan.Machine.NodeUID == a.plan.Machine.NodeUID && !askedAgain(a.record, earlier.plan):
 			return a.breaks(AtMostOnce, "that of the plan %s took effect, and the node shows the same boot", earlier.plan.ID)
 		}

@@ -11,9 +11,15 @@ import (
 
 // Requested notes a request to the API server that was served.
 func (c *Checker) Requested(pass *Pass, verb, resource, name string) {
+	if judge := c.written; judge != nil {
+		c.written = nil
+		c.report(judge())
+	}
 	switch {
 	case verb == "get" && resource == "repairplans":
 		c.looked[name] = c.Now()
+	case verb == "list" && resource == "pods":
+		c.seeAsks()
 	case verb == "delete" && resource != "repairplans":
 		c.report(broken(Gentle, "%s deleted %s %s", pass.Name, resource, name))
 	}
@@ -28,6 +34,7 @@ func (c *Checker) Evicted(pass *Pass, pod *corev1.Pod) {
 			c.approved(a, api.StepDrain),
 			a.unless(!stays(pod), Gentle, "a drain leaves such a pod"),
 			a.unless(a.couldRead(cordoned), InOrder, "the node isn't cordoned"),
+			c.spared(a, pod),
 		)
 		if v == nil {
 			c.facts(a.plan.ID).evicted[ownerOf(pod)] = true
@@ -49,7 +56,7 @@ func ownerOf(pod *corev1.Pod) string {
 	return pod.Name
 }
 
-// SeePods notes which pods each node has as a pass that may repair begins.
+// SeePods notes which pods each node has as a pass begins that may admit or repair.
 func (c *Checker) SeePods(pass *Pass) {
 	pass.pods = map[string][]*corev1.Pod{}
 	for name := range c.latest().nodes {
@@ -57,18 +64,30 @@ func (c *Checker) SeePods(pass *Pass) {
 	}
 }
 
-// drained is whether a repair takes down no pod that ran all through the pass, unless the rule allows that.
-func (c *Checker) drained(a act) *Violation {
-	facts, stored := c.facts(a.plan.ID), &a.plan.Procedure
-	i := slices.IndexFunc(c.Pods(a.name), func(pod *corev1.Pod) bool {
+func running(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
+}
+
+// inTheWay lists the pods that ran all through the pass, and that a drain would evict.
+func (c *Checker) inTheWay(a act) []*corev1.Pod {
+	facts := c.facts(a.plan.ID)
+	return slices.DeleteFunc(c.Pods(a.name), func(pod *corev1.Pod) bool {
 		cameBack := facts.evicted[ownerOf(pod)] && pod.CreationTimestamp.After(facts.drainFrom)
-		return !stays(pod) && !cameBack && pod.DeletionTimestamp == nil &&
-			slices.ContainsFunc(a.pass.pods[a.name], func(seen *corev1.Pod) bool { return seen.UID == pod.UID })
+		return stays(pod) || cameBack || !running(pod) ||
+			!slices.ContainsFunc(a.pass.pods[a.name], func(seen *corev1.Pod) bool { return seen.UID == pod.UID })
 	})
-	if i < 0 || !a.ruled(!stored.Drain.Skip, func(r *api.Rule) bool { return !r.Drain.Skip }) {
+}
+
+// drained is whether a repair takes down no pod, unless the rule allows that.
+func (c *Checker) drained(a act) *Violation {
+	facts, stored, left := c.facts(a.plan.ID), &a.plan.Procedure, c.inTheWay(a)
+	if len(left) == 0 || !a.ruled(!stored.Drain.Skip, func(r *api.Rule) bool { return !r.Drain.Skip }) {
 		return nil
 	}
-	pod := c.Pods(a.name)[i].Name
+	if v := c.unprotected(a); v != nil {
+		return v
+	}
+	pod := left[0].Name
 	if a.ruled(stored.OnDrainTimeout != api.Continue, func(r *api.Rule) bool { return r.Drain.OnTimeout != "" && r.Drain.OnTimeout != api.Continue }) {
 		return a.breaks(InOrder, "%s still runs there", pod)
 	}

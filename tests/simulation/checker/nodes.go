@@ -63,7 +63,7 @@ func (c *Checker) ObserveNode(name string, object *corev1.Node) {
 		}
 		after = c.follow(before, object, pass != nil)
 		if pass != nil {
-			c.report(c.judgeNodeWrite(pass, before, after))
+			c.written = func() *Violation { return c.judgeNodeWrite(pass, before, after) }
 		} else {
 			c.noteApproval(before, after)
 		}
@@ -163,8 +163,8 @@ func (c *Checker) judgeCordon(a act) *Violation {
 }
 
 func (c *Checker) judgeUncordon(a act, n *node) *Violation {
-	if a.asked(api.VerbCancel) {
-		return nil
+	if v := c.noRepairJobRuns(a); v != nil || a.asked(api.VerbCancel) {
+		return v
 	}
 	if !a.asked(api.VerbRelease) {
 		if v := c.approved(a, api.StepUncordon); v != nil {
@@ -184,7 +184,7 @@ func (c *Checker) judgeUncordon(a act, n *node) *Violation {
 		return a.breaks(Gentle, "it is not Ready")
 	case n.shows(a.plan.Fault) && !dismissed(a.record, a.plan.Fault):
 		return a.breaks(Gentle, "it still shows %s", a.plan.Fault)
-	case last == nil || overruled:
+	case last == nil || overruled || last.delegated() && a.plan.Failure != "":
 	case last.boot == n.boot():
 		return a.breaks(Gentle, "it hasn't come back from its %s", last.Action)
 	case gpus.Value() < a.plan.GPUs:
@@ -192,7 +192,7 @@ func (c *Checker) judgeUncordon(a act, n *node) *Violation {
 	case !c.lasted(c.rebootedAt(a.name, last), a.plan.Procedure.StableFor.Duration):
 		return a.breaks(OnlyHints, "it hasn't been up for %s", a.plan.Procedure.StableFor.Duration)
 	}
-	return nil
+	return c.proved(a, n)
 }
 
 // withdrawn reports whether, at some time in the plan's life, its policy didn't stand behind it.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nodemend/nodemend/shared/api"
@@ -79,7 +80,7 @@ func (m *moment) read(n *node) reading {
 		return r
 	}
 	for _, policy := range m.policies {
-		if selects(policy, n) {
+		if matches(policy.Spec.NodeSelector, n.Labels) {
 			r.policy, r.rivals = policy, r.policy != nil || r.rivals
 		}
 	}
@@ -89,12 +90,10 @@ func (m *moment) read(n *node) reading {
 	return r
 }
 
-func selects(policy *api.RepairPolicy, n *node) bool {
-	if selector := policy.Spec.NodeSelector; selector != nil {
-		for key, value := range selector.MatchLabels {
-			if n.Labels[key] != value {
-				return false
-			}
+func matches(selector *metav1.LabelSelector, labels map[string]string) bool {
+	for key, value := range selector.MatchLabels {
+		if labels[key] != value {
+			return false
 		}
 	}
 	return true

@@ -1,7 +1,6 @@
 package checker
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -28,7 +27,7 @@ func (m *moment) filled(of *api.Plan) []string {
 			}
 		}
 	}
-	return slices.Sorted(maps.Keys(seats))
+	return sortedNames(seats)
 }
 
 func (m *moment) members(policy, pool string) []reading {

@@ -11,7 +11,7 @@ func (c *Checker) ObservePlan(name string, record *api.RepairPlan) {
 	before := c.latest().records[name]
 	c.change(func(m *moment) { m.records = with(m.records, name, record) })
 	if pass := c.Actor(); pass != nil {
-		c.report(c.judgeRecordWrite(pass, name, before, record))
+		c.written = func() *Violation { return c.judgeRecordWrite(pass, name, before, record) }
 	}
 }
 
@@ -43,7 +43,7 @@ func (c *Checker) judgeRecordWrite(pass *Pass, name string, before, record *api.
 		return a.breaks(Observing, "no policy enforces, and the plan is new")
 	case confirmed(plan) && (!confirmed(was) || before.Status.SlotPool != record.Status.SlotPool):
 		a.verb = "confirmed"
-		return firstOf(c.fits(a), c.fuseClosed(a))
+		return firstOf(c.fits(a), c.fuseClosed(a), c.timely(a), c.unprotected(a), c.admit(a))
 	}
 	return nil
 }

@@ -1,24 +1,24 @@
 package checker
 
 import (
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/nodemend/nodemend/shared/api"
 )
 
-// forPeople are the reasons that ask something of a person, or that only a person's own doing explains.
+// forPeople are the reasons that ask something of a person, or that only a person's own doing or setting explains.
 var forPeople = []api.Reason{
 	api.ApprovalRequired, api.DrainTimedOut, api.DrainReleased, api.ManualRepairNeeded, api.RepairUnconfirmed, api.FaultRecurred,
 	api.RepairPlanFailed, api.PolicyConflict, api.HyperNodeUnfit, api.InstanceNotRepairable, api.ReadingUnclear,
 	api.Held, api.Paused, api.NodeLeaving, api.DriverUpgrade,
+	api.DoNotDisrupt, api.RebootBudgetSpent, api.RepairBudgetSpent, api.OutsideWindow, api.AwaitingMoment,
 }
 
 // Attended is whether a pass has read every open plan within that time.
 func (c *Checker) Attended(within time.Duration) *Violation {
 	m := c.latest()
-	for _, name := range slices.Sorted(maps.Keys(m.records)) {
+	for _, name := range sortedNames(m.records) {
 		if openPlan(m.records[name]) != nil && c.Now().Sub(c.looked[name]) > within {
 			return broken(Remembered, "the plan of %s is open, and no pass has looked at it for over %s", name, within)
 		}
@@ -29,12 +29,12 @@ func (c *Checker) Attended(within time.Duration) *Violation {
 // AtRest is whether every node is healthy and in service, or its record says why that is up to a person.
 func (c *Checker) AtRest() *Violation {
 	m := c.latest()
-	for _, name := range slices.Sorted(maps.Keys(m.records)) {
+	for _, name := range sortedNames(m.records) {
 		if record := m.records[name]; openPlan(record) != nil && !m.waitsOnPerson(record, 0) {
 			return broken(ComesToRest, "%s stays at %s (%s)", name, record.Status.Reason, record.Status.Message)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(m.nodes)) {
+	for _, name := range sortedNames(m.nodes) {
 		if v := c.restsWithoutPlan(m.read(m.nodes[name]), m.records[name]); v != nil {
 			return v
 		}
@@ -52,9 +52,10 @@ func (c *Checker) restsWithoutPlan(r reading, record *api.RepairPlan) *Violation
 	case !r.enforces() || len(n.Spec.Taints) > 0:
 		return nil
 	}
-	for _, fault := range slices.Sorted(maps.Keys(catalogue)) {
+	for _, fault := range sortedNames(catalogue) {
 		there := n.shows(fault) || catalogue[fault].family == "node" && slices.Contains(c.cloud.open[n.machine()], fault)
-		if there && r.covers(fault) && !leftToPerson(record, fault) {
+		echo := slices.Contains(c.cloud.open[n.machine()], "HyperNode."+fault) // The API can't tell a member's own from its hypernode's.
+		if there && !echo && r.covers(fault) && !leftToPerson(record, fault) {
 			return broken(ComesToRest, "%s has %s, and no plan for it", n.Name, fault)
 		}
 	}
@@ -82,7 +83,7 @@ func (m *moment) waitsOnPerson(record *api.RepairPlan, depth int) bool {
 		return policy != nil && counted(policy, plan.Pool).Faulty > counted(policy, plan.Pool).FuseLimit
 	case api.ParallelLimitReached:
 		return anyOf(m.filled(plan))
-	case api.DrainBlocked:
+	case api.DrainBlocked, api.Checkpointing:
 		return plan.RequeueAt != nil // It goes round the queue until someone sees to the budget that it names.
 	case api.HyperNodeWaiting:
 		return anyOf(seatsOf(record))
@@ -93,12 +94,12 @@ func (m *moment) waitsOnPerson(record *api.RepairPlan, depth int) bool {
 // Clean is whether nothing is left of any plan, as must be once people have seen to everything.
 func (c *Checker) Clean() *Violation {
 	m := c.latest()
-	for _, name := range slices.Sorted(maps.Keys(m.records)) {
+	for _, name := range sortedNames(m.records) {
 		if status := m.records[name].Status; openPlan(m.records[name]) != nil {
 			return broken(ComesToRest, "people have seen to everything, and %s stays at %s (%s)", name, status.Reason, status.Message)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(m.nodes)) {
+	for _, name := range sortedNames(m.nodes) {
 		n := m.nodes[name]
 		for _, key := range []string{cordonMark, "nodemend.io/question", "cluster-autoscaler.kubernetes.io/scale-down-disabled"} {
 			if n.Annotations[key] != "" {
@@ -106,7 +107,7 @@ func (c *Checker) Clean() *Violation {
 			}
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(m.policies)) {
+	for _, name := range sortedNames(m.policies) {
 		for _, pool := range m.policies[name].Status.Pools {
 			if size := len(m.members(name, pool.Name)); pool.Size != size || pool.SlotsInUse > 0 {
 				return broken(Limited, "the idle pool %s/%s has %d nodes, and its status says %d, with %d in slots", name, pool.Name, size, pool.Size, pool.SlotsInUse)
