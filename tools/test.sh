@@ -6,16 +6,16 @@ log=$(mktemp)
 # go test hides skips unless it is verbose, so they are told last, where they are seen.
 finish() {
 	rm -f "$log"
-	[[ -n ${KNATIVE_CRDS:-} || $packages != *" ./... "* && $packages != *tests/deploy* ]] ||
+	if covers tests/deploy && [[ -z ${KNATIVE_CRDS:-} ]]; then
 		echo "*** NOT TESTED: the manifests against Knative's CRDs. Set KNATIVE_CRDS to a directory of them. ***" >&2
+	fi
+	if covers tests/page && ! command -v "${NODEMEND_CHROMIUM:-chromium}" chromium-browser google-chrome >/dev/null; then
+		echo "*** NOT TESTED: the page. Install Chromium, or name it in NODEMEND_CHROMIUM. ***" >&2
+	fi
 }
+covers() { [[ $packages == *" ./... "* || $packages == *"$1"* ]]; }
 packages=" $* "
 trap finish EXIT
-
-# go test would hide this skip, so say it last.
-if ! command -v "${NODEMEND_CHROMIUM:-chromium}" chromium-browser google-chrome >/dev/null; then
-	trap 'rm -f "$log"; echo "*** THE PAGE WAS NOT TESTED: install Chromium, or name it in NODEMEND_CHROMIUM. ***" >&2' EXIT
-fi
 
 if go run ./sim/servers/fetch 2>&1 | tee "$log"; then
 	go test "$@"
