@@ -28,6 +28,9 @@ linters:
   exclusions:
     # Unchecked Close, Flush, Remove and printing.
     presets: [std-error-handling]
+    rules:
+      # A test reads better when it names the node that it speaks of.
+      - {path: _test\.go, linters: [unparam], text: always receives}
 
   settings:
     depguard:

@@ -576,6 +576,12 @@ spec:
                   createdAt:
                     format: date-time
                     type: string
+                  date:
+                    description: |-
+                      Date is the cloud's date that the plan goes by. Hurried is true once it is too near to
+                      wait for a better moment, and LateTold once people know that it may be missed.
+                    format: date-time
+                    type: string
                   drain:
                     description: DrainProgress is the state of a drain.
                     properties:
@@ -635,6 +641,9 @@ spec:
                         type: string
                       timedOut:
                         type: boolean
+                      unasked:
+                        description: Unasked says why a pod could not be asked.
+                        type: string
                       until:
                         description: Until is the end of the wait for either, and
                           Prepared is true once both are over.
@@ -691,9 +700,6 @@ spec:
                         type: string
                     type: object
                   hurried:
-                    description: Hurried is true once the cloud's date is too near
-                      to wait for a better moment, and LateTold once people know that
-                      it may be missed.
                     type: boolean
                   hyperNode:
                     description: HyperNode is a group of Lingjun machines that is
@@ -1248,6 +1254,10 @@ spec:
                           type: string
                         type: array
                     type: object
+                  workedOn:
+                    description: WorkedOn is true if the plan has taken over a machine
+                      that was worked on and not verified.
+                    type: boolean
                 required:
                 - createdAt
                 - fault

@@ -40,7 +40,9 @@ func prepare(ctx context.Context, p *step.Pass, left pods.Sorted) (waits bool, e
 			api.CheckpointDoneAnnotation:     "",
 		})
 		// The next pass asks again, and the deadline holds either way.
-		if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+		if step.Refused(err) {
+			p.NotAsked(request.Pod, err)
+		} else if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 			p.Env.Log.WarnContext(ctx, "a pod could not be asked to save its work", "node", p.Name, "plan", p.Plan().ID, "pod", pods.Name(request.Pod), "error", err)
 		}
 	}

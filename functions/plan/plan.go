@@ -25,13 +25,22 @@ func queue(ctx context.Context, p *step.Pass) error {
 		return err
 	}
 	plan := p.Plan()
-	unseen := plan.Work == nil
+	unseen, held := plan.Work == nil, !p.Cleared(api.StepQueue)
 	p.Survey(running)
 	if p.Review(); p.Plan() != plan || !p.Cleared(api.StepQueue) {
 		return nil
 	}
-	if unseen && (len(plan.Work.Gangs) > 0 || plan.HyperNode != nil) {
-		return nil // The pool's count must learn who goes together before it says whose turn it is.
+	if held || unseen && (len(plan.Work.Gangs) > 0 || plan.HyperNode != nil) {
+		return nil // The pool's count must learn who may go, and with whom, before it says whose turn it is.
+	}
+	// The slots of a hypernode's other nodes are taken with this one, and their surveys may be old.
+	for _, sibling := range decide.Seats(p.Record) {
+		if sibling == p.Name {
+			continue
+		}
+		if running, err := p.Env.Cluster.Pods(ctx, sibling); err != nil || p.Protects(running) {
+			return err
+		}
 	}
 	return admit(ctx, p)
 }

@@ -115,10 +115,12 @@ func follow(ctx context.Context, p *step.Pass) error {
 		if err != nil {
 			return err
 		}
-		if task.State == cloud.Succeeded {
+		switch task.State {
+		case cloud.Succeeded:
 			p.Repaired()
-		} else if task.State == cloud.Unsuccessful {
+		case cloud.Unsuccessful:
 			p.Fail("Lingjun reports that the reboot failed: " + task.Message)
+		default:
 		}
 	}
 	return nil

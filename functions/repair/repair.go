@@ -48,11 +48,11 @@ func repair(ctx context.Context, p *step.Pass) error {
 		}
 	}
 	running, err := p.Env.Cluster.Pods(ctx, p.Name)
-	switch {
+	switch left := p.PodsLeft(running); {
 	case err != nil:
 		return err
-	case !p.EmptyEnough(p.PodsLeft(running)):
-		p.DrainAgain()
+	case !p.EmptyEnough(left):
+		p.NotEmpty(left)
 	case p.ByHand():
 		p.Plan().PersonAsked = true
 	case !p.Leads():

@@ -103,7 +103,9 @@ func (w *Watch) tally(g *governed) {
 				w.pending[name] = true
 			}
 		}
-		counted, g.recountAt = append(counted, p.count.Status), earliest(g.recountAt, p.count.Wake)
+		if g.recountAt = earliest(g.recountAt, p.count.Wake); p.count.Status.Size > 0 {
+			counted = append(counted, p.count.Status)
+		}
 	}
 	g.counted = pools.Summary(g.policy, counted, slices.Sorted(maps.Keys(w.shared[g.policy.Name])))
 }

@@ -36,9 +36,13 @@ type Plan struct {
 	RequeueAt *metav1.MicroTime `json:"requeueAt,omitempty"`
 	// BlockedTold is true once this plan has said that every slot waits on a person.
 	BlockedTold bool `json:"blockedTold,omitempty"`
-	// Hurried is true once the cloud's date is too near to wait for a better moment, and LateTold once people know that it may be missed.
-	Hurried  bool `json:"hurried,omitempty"`
-	LateTold bool `json:"lateTold,omitempty"`
+	// Date is the cloud's date that the plan goes by. Hurried is true once it is too near to
+	// wait for a better moment, and LateTold once people know that it may be missed.
+	Date     *metav1.Time `json:"date,omitempty"`
+	Hurried  bool         `json:"hurried,omitempty"`
+	LateTold bool         `json:"lateTold,omitempty"`
+	// WorkedOn is true if the plan has taken over a machine that was worked on and not verified.
+	WorkedOn bool `json:"workedOn,omitempty"`
 	// Work is nil until the plan has looked at the node's pods.
 	Work      *Work      `json:"work,omitempty"`
 	Slot      *Slot      `json:"slot,omitempty"`
@@ -216,6 +220,8 @@ type DrainProgress struct {
 	// WaitingSince is when pods were first let finish, and AskedAt when they were asked to save their work.
 	WaitingSince *metav1.MicroTime `json:"waitingSince,omitempty"`
 	AskedAt      *metav1.MicroTime `json:"askedAt,omitempty"`
+	// Unasked says why a pod could not be asked.
+	Unasked string `json:"unasked,omitempty"`
 	// Until is the end of the wait for either, and Prepared is true once both are over.
 	Until    *metav1.Time `json:"until,omitempty"`
 	Prepared bool         `json:"prepared,omitempty"`

@@ -474,6 +474,10 @@ func (in *Plan) DeepCopyInto(out *Plan) {
 		in, out := &in.RequeueAt, &out.RequeueAt
 		*out = (*in).DeepCopy()
 	}
+	if in.Date != nil {
+		in, out := &in.Date, &out.Date
+		*out = (*in).DeepCopy()
+	}
 	if in.Work != nil {
 		in, out := &in.Work, &out.Work
 		*out = new(Work)

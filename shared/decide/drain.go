@@ -2,6 +2,7 @@ package decide
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -84,11 +85,20 @@ func (v *View) PodsLeft(running []corev1.Pod) pods.Sorted {
 // EmptyEnough reports whether the node may be repaired with these pods on it.
 func (v *View) EmptyEnough(left pods.Sorted) bool {
 	p := v.Procedure()
-	return left.Remaining() == 0 || p.Drain.Skip || p.OnDrainTimeout == api.Continue && v.Plan().Drain.TimedOut && v.DrainOverdue() && len(v.protected(left)) == 0
+	goesOn := p.Drain.Skip || p.OnDrainTimeout == api.Continue && v.Plan().Drain.TimedOut && v.DrainOverdue()
+	return left.Remaining() == 0 || !v.stopsPods() || goesOn && len(v.protected(left)) == 0
 }
 
-// DrainAgain sends the plan back for pods that have landed since its drain.
-func (v *View) DrainAgain() { v.Plan().Milestones.Drained = nil }
+func (v *View) stopsPods() bool { return !v.Procedure().Drain.Skip || v.Plan().Reboots() }
+
+// NotEmpty sends the plan back for pods that have landed since its drain. With no drain, it waits for the protected ones.
+func (v *View) NotEmpty(left pods.Sorted) {
+	if v.Procedure().Drain.Skip {
+		v.Say(api.DoNotDisrupt, protectedWords(pods.Names(v.protected(left))))
+		return
+	}
+	v.Plan().Milestones.Drained = nil
+}
 
 // Drained ends a drain that has nothing left to wait for.
 func (v *View) Drained(left pods.Sorted) {
@@ -105,7 +115,7 @@ func (v *View) Drained(left pods.Sorted) {
 func (v *View) Draining(refused, leaving []api.Blocker) {
 	plan, p := v.Plan(), v.Procedure()
 	drain := &plan.Drain
-	all := append(refused[:len(refused):len(refused)], leaving...)
+	all := slices.Concat(refused, leaving)
 	drain.Remaining, drain.Blockers = len(all), all[:min(len(all), maxBlockers)]
 	drain.TimedOut = v.DrainOverdue()
 	timeout := text.Duration(p.DrainTimeout.Duration)

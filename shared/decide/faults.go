@@ -89,19 +89,29 @@ func (v *View) Faulty() string {
 	return ""
 }
 
-// nextFault returns the fault that most needs a plan, or nil: the highest, then the oldest.
-func (v *View) nextFault() (*api.Fault, api.Procedure) {
-	var best *api.Fault
-	var procedure api.Procedure
+// contenders yields each fault that calls for a plan, with its rule.
+func (v *View) contenders(yield func(*api.Fault, api.Procedure) bool) {
 	for i := range v.Status().Faults {
 		f := &v.Status().Faults[i]
 		if f.State != api.Active || !f.Due || f.LeftToPerson || !v.lasted(f) {
 			continue
 		}
-		if reason, _ := v.inaction(f); reason != "" {
-			continue
+		if reason, _ := v.inaction(f); reason == "" && !yield(f, v.handling(f).Procedure) {
+			return
 		}
-		p := v.handling(f).Procedure
+	}
+}
+
+// queuedBehind yields the faults that wait for the open plan to end.
+func (v *View) queuedBehind(yield func(*api.Fault, api.Procedure) bool) {
+	v.contenders(func(f *api.Fault, p api.Procedure) bool { return f == v.recordedFault() || yield(f, p) })
+}
+
+// nextFault returns the fault that most needs a plan, or nil: the highest, then the oldest.
+func (v *View) nextFault() (*api.Fault, api.Procedure) {
+	var best *api.Fault
+	var procedure api.Procedure
+	for f, p := range v.contenders {
 		if best == nil || p.Rank > procedure.Rank || p.Rank == procedure.Rank && f.Since.Before(&best.Since) {
 			best, procedure = f, p
 		}

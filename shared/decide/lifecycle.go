@@ -18,9 +18,9 @@ func touched(plan *api.Plan) bool {
 	return plan.Sent() || plan.Unsettled() || plan.Milestones.Repaired != nil
 }
 
-// mayHaveActed reports a call that the plan no longer waits for, though nothing shows that it had no effect.
+// mayHaveActed reports work that the plan doesn't wait for, though nothing shows that it had no effect.
 func mayHaveActed(plan *api.Plan) bool {
-	return slices.ContainsFunc(plan.Calls, func(c api.Call) bool {
+	return plan.WorkedOn || slices.ContainsFunc(plan.Calls, func(c api.Call) bool {
 		return c.Outcome == api.CallAbandoned || c.Outcome == api.CallLost && c.Action == api.ActionCommand
 	})
 }
@@ -128,11 +128,14 @@ func (v *View) begin(f *api.Fault, procedure api.Procedure, old *api.Plan) {
 	}
 	if old.Milestones.Verified == nil {
 		plan.Procedure.ProofJob = cmp.Or(procedure.ProofJob, old.Procedure.ProofJob) // The node still owes that proof.
+		plan.WorkedOn = touched(old) || mayHaveActed(old)
 	}
 	alone := old.HyperNode == nil && plan.HyperNode == nil
-	// A further repair must be counted against the pool's budget, which only an admission does.
-	further := old.Sent() && v.Policy().Spec.Budgets.RepairsPerHour > 0
-	if old.Confirmed() && old.Milestones.Verified == nil && old.PoolKey() == plan.PoolKey() && alone && !further {
+	switch {
+	case !old.Confirmed() || old.Milestones.Verified != nil || old.PoolKey() != plan.PoolKey() || !alone:
+	case old.Sent() && v.Policy().Spec.Budgets.RepairsPerHour > 0:
+		v.Admit() // A further repair counts against the pool's budget, so the slot must be confirmed again.
+	default:
 		plan.Slot, plan.Milestones.Admitted, v.Status().SlotPool = old.Slot, v.stamp(), plan.PoolKey()
 	}
 }

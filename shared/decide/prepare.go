@@ -25,7 +25,7 @@ func (v *View) Survey(running []corev1.Pod) {
 	plan := v.Plan()
 	left := pods.Sort(running, v.Node, &plan.Drain, v.Now)
 	plan.Work = &api.Work{}
-	if v.Procedure().Drain.Skip && !plan.Reboots() {
+	if !v.stopsPods() {
 		return
 	}
 	plan.Work.Busy = len(left.Evict) > 0
@@ -53,6 +53,11 @@ func (v *View) protected(left pods.Sorted) []*corev1.Pod {
 		return nil
 	}
 	return pods.Protected(left.Evict)
+}
+
+// Protects reports whether any of a sibling's pods would put its hypernode's repair off.
+func (v *View) Protects(running []corev1.Pod) bool {
+	return !v.siblingConfirmed() && len(v.protected(pods.Sort(running, v.Node, &api.DrainProgress{}, v.Now))) > 0
 }
 
 func (v *View) nothingProtected() *hold {
@@ -108,7 +113,7 @@ func (v *View) Checkpoints(left pods.Sorted, peers []*corev1.Pod) (requests []Ch
 	drain := &plan.Drain
 	candidates := peers
 	if faults.IsReady(v.Node) { // It takes a kubelet to tell a pod.
-		candidates = append(left.Evict[:len(left.Evict):len(left.Evict)], peers...)
+		candidates = slices.Concat(left.Evict, peers)
 	}
 	askedAt := cmp.Or(drain.AskedAt, v.stamp())
 	var saving []*corev1.Pod
@@ -134,8 +139,19 @@ func (v *View) Checkpoints(left pods.Sorted, peers []*corev1.Pod) (requests []Ch
 	if gangs := pods.Gangs(saving); len(gangs) > 0 {
 		message += fmt.Sprintf(" All of the %s is asked, so that it restarts once.", gangs[0].Name)
 	}
-	v.standStill(api.Checkpointing, message, saving, "saving its work", until)
+	if len(requests) == 0 {
+		drain.Unasked = ""
+	}
+	v.standStill(api.Checkpointing, message+" "+drain.Unasked, saving, "saving its work", until)
 	return requests, true
+}
+
+// NotAsked records that the API server refused a request for a checkpoint.
+func (v *View) NotAsked(pod *corev1.Pod, refusal error) {
+	if drain := &v.Plan().Drain; drain.Unasked == "" {
+		drain.Unasked = fmt.Sprintf("The request can't be put on %s, whose deadline holds all the same: %s", pods.Name(pod), text.Clean(refusal.Error(), 300))
+		v.progress("%s", drain.Unasked)
+	}
 }
 
 func (v *View) standStill(reason api.Reason, message string, on []*corev1.Pod, why string, until time.Time) {

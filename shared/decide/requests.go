@@ -34,7 +34,7 @@ func (v *View) answerRequests() bool {
 func (v *View) answer(r api.Request) (granted bool, message string) {
 	s, plan := v.Status(), v.Plan()
 	switch {
-	case r.Plan != "" && (s.Plan == nil || s.Plan.ID != r.Plan):
+	case r.Plan != "" && (s.Plan == nil || s.Plan.ID != r.Plan || s.Plan.Machine.NodeUID != s.Machine.NodeUID):
 		return false, "The node has another plan than the one that you saw. Look again with: nodemend why " + v.Name
 	case v.Node == nil && plan != nil && r.Verb == api.VerbCancel:
 		v.end(api.Canceled, someone(r.By)+" canceled it")

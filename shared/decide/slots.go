@@ -49,7 +49,12 @@ func (v *View) ReleaseSlot() { v.Plan().Slot, v.Status().SlotPool = nil, "" }
 // WaitForSlot steps back, and says that the pool is full.
 func (v *View) WaitForSlot(slots int) {
 	v.ReleaseSlot()
-	v.Say(api.ParallelLimitReached, "Waiting for a slot: the pool "+v.Plan().PoolKey()+" repairs "+text.Count(slots, "node")+" at a time.")
+	plan := v.Plan()
+	message := "Waiting for a slot: the pool " + plan.PoolKey() + " repairs " + text.Count(slots, "node") + " at a time."
+	if plan.Work != nil && len(plan.Work.Gangs) > 0 {
+		message += " The faulty nodes of the " + plan.Work.Gangs[0] + " take theirs together where they fit, so that it restarts once."
+	}
+	v.Say(api.ParallelLimitReached, message)
 }
 
 // Checked records that the machine's state allows the repair.

@@ -81,7 +81,7 @@ func (v *View) steerUnrepaired() {
 		return
 	}
 	switch {
-	case plan.Cordon != "" && !v.Node.Spec.Unschedulable:
+	case plan.Cordon != "" && !v.Node.Spec.Unschedulable && !plan.WorkedOn:
 		v.leaveToPerson()
 		v.giveUp(api.CheckNone, "someone uncordoned the node, so the fault is left to them")
 	case plan.Ending != nil:

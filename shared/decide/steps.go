@@ -21,7 +21,7 @@ func (v *View) nextStep() api.Step {
 	switch {
 	case v.cordonsAgain():
 		return api.StepCordon
-	case plan.Hold != nil:
+	case plan.Hold != nil && (!v.delegated() || plan.Action() != api.ActionJob): // A Job is followed to its end.
 		return api.StepHold
 	case plan.Unsettled(), v.bound(), v.delegated():
 		return api.StepRepair
@@ -33,6 +33,8 @@ func (v *View) nextStep() api.Step {
 		return api.StepRepair
 	case uncordoned && v.cordonsEarly():
 		return api.StepCordon
+	case plan.Slot != nil && !plan.Confirmed():
+		return api.StepQueue
 	case !byHand(procedure) && (done.Checked == nil || plan.Confirmed() && done.Admitted.Sub(done.Checked.Time) > checkHolds):
 		return api.StepPreflight
 	case !plan.Confirmed():
@@ -52,10 +54,15 @@ func (v *View) cordonsAgain() bool {
 	if plan.Hold != nil {
 		return plan.Cordon == "" || !v.Node.Spec.Unschedulable
 	}
-	return plan.Cordon != "" && !v.Node.Spec.Unschedulable && !returnable(plan) && (touched(plan) || v.bound())
+	return plan.Cordon != "" && !v.Node.Spec.Unschedulable && !returnable(plan) && (touched(plan) || plan.WorkedOn || v.bound())
 }
 
 func (v *View) cordonsEarly() bool {
+	for _, p := range v.queuedBehind {
+		if p.EarlyCordon && !p.Cordon.Approval {
+			return true
+		}
+	}
 	return v.Procedure().EarlyCordon || v.Plan().Recurrence != "" || v.probablyUpgrading()
 }
 
@@ -74,7 +81,7 @@ var work = map[api.Step]stepWork{
 	api.StepDrain: {api.Draining, "Evicting the node's pods.", []api.Reason{
 		api.Draining, api.DrainBlocked, api.DrainTimedOut, api.DoNotDisrupt, api.WaitingForPods, api.Checkpointing,
 	}},
-	api.StepRepair:   {api.Repairing, "The repair is under way.", []api.Reason{api.InstanceNotRepairable}},
+	api.StepRepair:   {api.Repairing, "The repair is under way.", []api.Reason{api.InstanceNotRepairable, api.DoNotDisrupt}},
 	api.StepUncordon: {api.Uncordoning, "Returning the node to service.", []api.Reason{api.PlanUpdateFailed}},
 }
 

@@ -122,7 +122,9 @@ func suits(action api.Action, d *faults.Definition, rule api.Rule) bool {
 		return d.Owner != faults.ByLingjun && !d.ErasesDisks
 	case api.ActionCommand:
 		return d.FromConditions() && cmp.Or(rule.Repair.Command, d.Command) != ""
-	case api.ActionJob, api.ActionExternal:
+	case api.ActionJob:
+		return !fromCloud(d) && d.Name != faults.Ready // It takes a kubelet to start one.
+	case api.ActionExternal:
 		return !fromCloud(d) // Only the cloud's own call settles its event.
 	default:
 		return true

@@ -65,7 +65,8 @@ func (p *Policy) entryProblem(entry string, rule api.Rule, taken map[string]int)
 		}
 		return quoted + " is no known fault; define it under spec.faults"
 	}
-	if phased && !(d.Owner == faults.ByECS && cloud.Phase(phase).Waiting() || d.Owner == faults.ByLingjun && cloud.Phase(phase) == cloud.Inquiring) {
+	possible := phased && (d.Owner == faults.ByECS && cloud.Phase(phase).Waiting() || d.Owner == faults.ByLingjun && cloud.Phase(phase) == cloud.Inquiring)
+	if phased && !possible {
 		return quoted + " never matches: only the cloud's events have phases, Inquiring and (on ECS) Scheduled"
 	}
 	earlier := max(taken[entry], taken[name])

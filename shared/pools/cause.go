@@ -44,7 +44,7 @@ func commonCause(members map[string]Member) []string {
 			if m.Faulty != "" {
 				faulty[m.Traits[i]]++
 				allFaulty++
-			} else {
+			} else if !m.Former {
 				healthy[m.Traits[i]]++
 				allHealthy++
 			}

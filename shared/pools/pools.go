@@ -39,6 +39,8 @@ type Member struct {
 	// Admissions are its recent ones to this pool, and Entering names one that isn't confirmed yet. Both are for a budget.
 	Admissions []api.Admission
 	Entering   string
+	// Former is true for a node that has left the pool, and counts only toward that budget.
+	Former bool
 	// Traits are for a fuse.
 	Traits Traits
 }
@@ -63,23 +65,27 @@ func MembershipsOf(v *decide.View, stored *api.RepairPlan) map[string]Member {
 		if v.Policy().Spec.Fuse != nil {
 			member.Traits = traitsOf(v.Node)
 		}
-		for _, admission := range stored.Status.Admissions {
-			if admission.Pool == v.PoolKey() {
-				member.Admissions = append(member.Admissions, admission)
-			}
-		}
 		memberships[v.PoolKey()] = member
 	}
 	if key := stored.Status.SlotPool; key != "" {
 		was, plan := memberships[key], stored.Status.Plan
 		holder := Member{
-			Name: v.Name, Faulty: was.Faulty, Traits: was.Traits, Admissions: was.Admissions,
+			Name: v.Name, Faulty: was.Faulty, Traits: was.Traits,
 			Seats: decide.Seats(stored), Holds: true, WaitsOnPerson: stored.Status.Reason.NeedsPerson(), Gangs: gangsOf(plan),
 		}
 		if !plan.Confirmed() {
 			holder.Entering = decide.RepairOf(stored)
 		}
 		memberships[key] = holder
+	}
+	for _, admission := range stored.Status.Admissions {
+		member, belongs := memberships[admission.Pool]
+		if !belongs {
+			member = Member{Name: v.Name, Former: true}
+		}
+		if member.Admissions = append(member.Admissions, admission); v.Now.Sub(admission.At.Time) < decide.RepairSpan || !member.Former {
+			memberships[admission.Pool] = member
+		}
 	}
 	return memberships
 }
@@ -107,7 +113,11 @@ func Tally(p *policy.Policy, name string, members map[string]Member, last *api.P
 	faulty, held, stuck, gangs := map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}
 	var faultyNodes []string
 	var queue []Member
+	size := 0
 	for _, m := range members {
+		if !m.Former {
+			size++
+		}
 		if m.Faulty != "" {
 			faulty[m.Faulty], faultyNodes = true, append(faultyNodes, m.Name)
 		}
@@ -127,7 +137,6 @@ func Tally(p *policy.Policy, name string, members map[string]Member, last *api.P
 		}
 	}
 	slices.Sort(faultyNodes)
-	size := len(members)
 	c := Count{Held: slices.Sorted(maps.Keys(held)), Status: api.PoolStatus{
 		Name: name, Size: size, Faulty: len(faulty), FaultyNodes: faultyNodes[:min(len(faultyNodes), namedNodes)],
 		Slots: p.Slots(size), SlotsInUse: len(held), Waiting: len(queue), FuseLimit: p.FuseLimit(size),

@@ -36,7 +36,7 @@ type Pass struct {
 // Load reads all that decisions about a node need, and doesn't review it.
 func (e Env) Load(ctx context.Context, node string) (*Pass, error) {
 	p := &Pass{Env: e, View: &decide.View{Name: node, DryRun: e.DryRun, Messenger: e.Messenger}}
-	p.View.Pods = func() ([]corev1.Pod, error) { return e.Cluster.Pods(ctx, node) }
+	p.Pods = func() ([]corev1.Pod, error) { return e.Cluster.Pods(ctx, node) }
 	return p, p.load(ctx)
 }
 

@@ -48,6 +48,14 @@ func (c *Cloud) SetPhase(eventID string, phase cloud.Phase) {
 	c.move(e, phase)
 }
 
+// Postpone gives a Scheduled event another date, as its owner can.
+func (c *Cloud) Postpone(eventID string, notBefore time.Time) {
+	defer c.enter()()
+	e := c.event(eventID)
+	e.notBefore = notBefore
+	c.schedule(e)
+}
+
 // AddMalformedEvent puts an unreadable entry at the head of every list of ECS events.
 func (c *Cloud) AddMalformedEvent() {
 	defer c.enter()()
@@ -90,15 +98,20 @@ func (c *Cloud) move(e *event, phase cloud.Phase) {
 		c.execute(e)
 	}
 	if phase == cloud.Scheduled {
-		if e.notBefore.IsZero() {
-			e.notBefore = c.now.Add(defaultNotice)
-		}
-		c.after(e.notBefore.Sub(c.now), func() {
-			if e.phase.actual == cloud.Scheduled && !e.forestalled {
-				c.move(e, cloud.Executing)
-			}
-		})
+		c.schedule(e)
 	}
+}
+
+func (c *Cloud) schedule(e *event) {
+	if e.notBefore.IsZero() {
+		e.notBefore = c.now.Add(defaultNotice)
+	}
+	date := e.notBefore
+	c.after(date.Sub(c.now), func() {
+		if e.phase.actual == cloud.Scheduled && !e.forestalled && e.notBefore.Equal(date) {
+			c.move(e, cloud.Executing)
+		}
+	})
 }
 
 // execute is ECS doing what the event's type says.

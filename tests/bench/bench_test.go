@@ -5,6 +5,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -97,7 +98,7 @@ func (f *fleet) floor(t *testing.T, on trial) {
 	report(t, "%d at once: last cordon after %.1fs", len(on.many), f.last(t, f.cordoned, on.many...).Sub(start).Seconds())
 
 	stop()
-	used := append(on.single[:len(on.single):len(on.single)], on.many...)
+	used := slices.Concat(on.single, on.many)
 	each(used, func(node string) {
 		f.setFault(t, node, corev1.ConditionFalse, "first")
 		assert.NoError(t, f.setCordon(t.Context(), node, false))

@@ -1,15 +1,18 @@
 package scenario
 
 import (
+	"errors"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/sim/machines"
+	"github.com/nodemend/nodemend/sim/memcluster"
 	"github.com/nodemend/nodemend/sim/world"
 )
 
@@ -149,9 +152,9 @@ func TestAProtectedPodPutsThePlanOffWithoutASlot(t *testing.T) {
 	require.False(t, s.cordoned(node))
 	require.True(t, s.Healed("gpu-2"))
 
-	writes := s.requests("", true)
+	writes := s.writes("")
 	s.Run(time.Hour)
-	require.Equal(t, writes, s.requests("", true))
+	require.Equal(t, writes, s.writes(""))
 	s.annotatePod(node, api.DoNotDisruptAnnotation, "")
 	s.AwaitHealed(node)
 }
@@ -164,6 +167,42 @@ func TestAPodThatIsProtectedInMidDrainIsNotRebootedUnder(t *testing.T) {
 	s.annotatePod(node, api.DoNotDisruptAnnotation, "true")
 	s.stays(node, api.DoNotDisrupt, time.Hour)
 	s.changed(node)
+}
+
+func TestAProtectedPodSuffersACommandButNotTheRebootAfterIt(t *testing.T) {
+	s := enforce(t, 1, "rules: [{faults: [NTPProblem], drain: {skip: true}, repair: {allowReboot: true}}]")
+	s.train(node, nil, pairs{api.DoNotDisruptAnnotation: "true"})
+	s.Fleet.Break(node, "NTPProblem", machines.ByReboot)
+	s.stays(node, api.DoNotDisrupt, time.Hour)
+	s.changed(node, "RunCommand")
+	s.annotatePod(node, api.DoNotDisruptAnnotation, "false")
+	s.AwaitHealed(node)
+	s.changed(node, "RunCommand", reboot)
+}
+
+func TestAPodThatIsProtectedWhileItsHyperNodeWaitsKeepsItOutOfTheSlots(t *testing.T) {
+	s := hyperNodes(t, "maxParallel: 4\n"+afternoons+mayLoseData)
+	s.train("gpu-3", nil, nil)
+	s.Fleet.Break(node, hyperRepair)
+	s.stays(node, api.OutsideWindow, time.Hour)
+	s.annotatePod("gpu-3", api.DoNotDisruptAnnotation, "true")
+	s.Run(3 * time.Hour)
+	require.Equal(t, api.DoNotDisrupt, s.Status("gpu-3").Reason)
+	require.Empty(t, s.Status(node).Admissions)
+}
+
+func TestARequestForACheckpointThatIsRefusedIsSaid(t *testing.T) {
+	s := enforce(t, 1, everything)
+	s.train(node, nil, pairs{api.CheckpointAnnotation: "5m"})
+	s.Cluster.Intercept(func(r memcluster.Request) error {
+		if r.Verb == "patch" && r.Resource == "pods" {
+			return apierrors.NewForbidden(corev1.Resource("pods"), node, errors.New("a webhook says no"))
+		}
+		return nil
+	})
+	s.Fleet.Break(node, xid48)
+	require.Contains(t, s.stays(node, api.Checkpointing, time.Minute).Message, "a webhook says no")
+	s.AwaitHealed(node)
 }
 
 func TestARuleCanOverruleAProtectedPod(t *testing.T) {
@@ -204,7 +243,7 @@ func TestTheFaultyNodesOfAGangGoTogetherAndAskOnce(t *testing.T) {
 	require.Equal(t, 2, s.healAll(names(5)...))
 	a, b := s.Status(gang[0]).Plan.Milestones, s.Status(gang[1]).Plan.Milestones
 	require.WithinDuration(t, a.Admitted.Time, b.Admitted.Time, time.Second)
-	require.Equal(t, 2, s.requests("pods", true))
+	require.Equal(t, 2, s.writes("pods"))
 }
 
 func TestAGangThatIsLargerThanTheLimitGoesInTurn(t *testing.T) {

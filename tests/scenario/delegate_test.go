@@ -217,3 +217,55 @@ func TestANodeWhoseCheckCannotRunStaysCordoned(t *testing.T) {
 	require.Contains(t, s.stays(node, api.RepairPlanFailed, time.Hour).Message, "default/typo")
 	require.True(t, s.cordoned(node))
 }
+
+// secondRung leaves the node rebooted in vain, and its next plan waiting for approval of the drain.
+func secondRung(t *testing.T, extra string) scene {
+	t.Helper()
+	s, _ := metal(t, cloud.ECS, "drain: {approval: true}, repair: {actions: [reboot, manual]}"+extra)
+	s.Fleet.Break(node, xid48, machines.ByHardwareRepair)
+	first := s.AwaitReason(node, api.ApprovalRequired).Plan.ID
+	s.label(node, api.ApprovalLabelPrefix+"drain", "approved")
+	s.Await(node, "ask again", func(now api.RepairPlanStatus) bool { return now.Plan.ID != first && now.Reason == api.ApprovalRequired })
+	return s
+}
+
+func TestANodeStaysCordonedBetweenTwoActions(t *testing.T) {
+	s := secondRung(t, "")
+	s.setCordon(node, false)
+	s.Run(time.Minute)
+	require.True(t, s.cordoned(node), s.Story(node))
+	s.stays(node, api.ApprovalRequired, time.Minute)
+}
+
+func TestANodeOwesItsProofBetweenTwoActions(t *testing.T) {
+	s := secondRung(t, ", verify: {job: default/fail}")
+	s.Fleet.Mend(node)
+	s.ask(node, api.Request{Verb: api.VerbDismiss, Fault: xid48})
+	require.Contains(t, s.stays(node, api.RepairPlanFailed, time.Hour).Message, "health check")
+	require.True(t, s.cordoned(node))
+}
+
+func TestAnEscalationKeepsItsSlotUnderABudget(t *testing.T) {
+	s := enforce(t, 2, "budgets: {repairsPerHour: 9}\nrules: [{faults: [gpu], repair: {actions: [reboot, manual, reboot]}}]")
+	s.Fleet.Break(node, xid48, machines.ByHardwareRepair)
+	s.awaitStep(node, api.StepVerify)
+	s.Fleet.Break("gpu-2", xid79)
+	s.stays("gpu-2", api.ParallelLimitReached, 30*time.Minute)
+	require.Equal(t, api.ManualRepairNeeded, s.Status(node).Reason)
+	require.Len(t, s.Status(node).Admissions, 2)
+}
+
+func TestAJobIsFollowedToItsEndWhileAPersonHoldsTheNode(t *testing.T) {
+	s, _ := metal(t, cloud.Other, "repair: {action: job, job: default/reboot}")
+	s.Fleet.Break(node, xid48)
+	s.AwaitReason(node, api.Repairing)
+	s.grant(node, api.VerbHold)
+	require.Empty(t, s.stays(node, api.Held, 2*time.Hour).Plan.Failure)
+}
+
+func TestANodeWithoutAKubeletGetsNoJob(t *testing.T) {
+	s, _ := metal(t, cloud.Other, "repair: {actions: [job, external], job: default/reboot, service: bmc}")
+	s.Fleet.Break(node, "Ready")
+	s.AwaitReason(node, api.ExternalRepair)
+	require.Empty(t, s.Cluster.Jobs(node))
+}

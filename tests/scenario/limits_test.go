@@ -26,9 +26,9 @@ func TestSlotsBoundARepairAndWaitingCostsNoWrites(t *testing.T) {
 	s := enforce(t, 10, "maxParallel: 25%\nrules: [{faults: [gpu], repair: {approval: true}}]")
 	s.breakAll(xid48, names(5)...)
 	s.Run(time.Minute)
-	writes := s.requests("", true)
+	writes := s.writes("")
 	s.stays("gpu-5", api.ParallelLimitReached, time.Hour)
-	require.Equal(t, writes, s.requests("", true))
+	require.Equal(t, writes, s.writes(""))
 	require.Equal(t, 1, s.told("gpu-3", api.PoolBlocked), "the head of the queue says that every slot waits on a person")
 	require.Equal(t, api.PoolStatus{
 		Size: 10, Faulty: 5, FaultyNodes: names(5), Slots: 2, SlotsInUse: 2, Waiting: 3, BlockedNode: "gpu-3", Fuse: api.FuseNone,
@@ -78,7 +78,7 @@ func TestABrokenDetectorOpensTheFuseBeforeTheFirstDrain(t *testing.T) {
 
 	s.Fleet.Break("gpu-6", xid48)
 	require.Equal(t, xid48, s.stays("gpu-6", api.FuseOpen, time.Hour).Fault, "a later fault is visible, and so is why it waits")
-	require.Zero(t, s.requests("nodes", true))
+	require.Zero(t, s.writes("nodes"))
 	require.Equal(t, api.FuseTripped, s.Policy(world.PolicyName).Status.Fuse)
 
 	for _, name := range names(5) {
@@ -175,10 +175,10 @@ func TestTheAPIServerOverrulesARedisThatLostAWrite(t *testing.T) {
 	defer client.Close()
 	forgetful := pools.Count{Status: api.PoolStatus{Slots: 1}, Front: []string{"gpu-2"}}
 	require.NoError(t, limits.Publish(t.Context(), client, api.PoolKey(world.PolicyName, ""), forgetful))
-	writes := s.requests("repairplans/status", true)
+	writes := s.writes("repairplans/status")
 	s.Send(events.New(events.NodeChanged, "test", "1", "gpu-2", s.Now()))
 	s.Run(time.Hour)
-	require.Equal(t, writes+2, s.requests("repairplans/status", true), "it was admitted, and stepped back")
+	require.Equal(t, writes+2, s.writes("repairplans/status"), "it was admitted, and stepped back")
 	require.Nil(t, s.Status("gpu-2").Plan.Slot)
 	require.False(t, s.cordoned("gpu-2"))
 }
@@ -199,7 +199,7 @@ func TestObserveAndDryRunOnlyRecord(t *testing.T) {
 				require.Equal(t, api.Observed, s.Status(name).History[0].Outcome)
 				s.changed(name)
 			}
-			require.Zero(t, s.requests("nodes", true)+s.requests("nodes/status", true)+s.evictions())
+			require.Zero(t, s.writes("nodes")+s.writes("nodes/status")+s.evictions())
 		})
 	}
 }

@@ -157,7 +157,7 @@ func TestNodesThatAreNotOursToRepairAreLeftAlone(t *testing.T) {
 	})
 	s.breakAll(xid48, names(3)...)
 	s.stays("joining", api.NeverReady, time.Hour)
-	require.Zero(t, s.requests("nodes", true))
+	require.Zero(t, s.writes("nodes"))
 }
 
 func TestAPlanWaitsForADriverUpgrade(t *testing.T) {

@@ -86,3 +86,17 @@ func TestASkippedUncordonLeavesTheCordonToPeople(t *testing.T) {
 	require.True(t, s.cordoned(node))
 	require.Empty(t, s.Node(node).Annotations)
 }
+
+func TestARequestAboutOneMachineIsNotGrantedForTheNextUnderItsName(t *testing.T) {
+	s := enforce(t, 1, "rules: [{faults: [gpu], cordon: {approval: true}}]")
+	s.Fleet.Break(node, xid48)
+	seen := s.AwaitReason(node, api.ApprovalRequired).Plan.ID
+	s.Stop()
+	id := s.request(node, api.Request{Verb: api.VerbHold, Plan: seen})
+	s.Fleet.Replace(node)
+	s.Run(time.Minute)
+	s.Start()
+	status := s.Await(node, "answer", func(status api.RepairPlanStatus) bool { return status.AnswerTo(id) != nil })
+	require.False(t, status.AnswerTo(id).Accepted)
+	require.False(t, s.cordoned(node))
+}

@@ -154,18 +154,18 @@ func (s scene) told(name string, reason api.Reason) int {
 	return len(slices.DeleteFunc(s.Reasons(name), func(r api.Reason) bool { return r != reason }))
 }
 
-// requests counts the API requests about that resource so far.
-func (s scene) requests(resource string, writes bool) int {
+// writes counts the API writes to that resource so far.
+func (s scene) writes(resource string) int {
 	n := 0
 	for _, request := range s.Cluster.Requests() {
-		if (resource == "" || request.Resource == resource) && (request.Write() || !writes) {
+		if (resource == "" || request.Resource == resource) && request.Write() {
 			n++
 		}
 	}
 	return n
 }
 
-func (s scene) evictions() int { return s.requests("pods/eviction", true) }
+func (s scene) evictions() int { return s.writes("pods/eviction") }
 
 // healAll waits for the nodes to heal, and returns the most that held confirmed slots at once.
 func (s scene) healAll(nodes ...string) (most int) {

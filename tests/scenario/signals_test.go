@@ -174,7 +174,7 @@ func TestATestReportChangesNothing(t *testing.T) {
 	s := enforce(t, 1, everything)
 	require.NoError(t, s.Report(events.Report{Node: node, Type: xid48, Test: true}))
 	require.Contains(t, s.stays(node, api.TestFault, time.Hour).Message, "cordon, drain, reboot, verify and uncordon")
-	require.Zero(t, s.requests("nodes", true)+s.requests("nodes/status", true))
+	require.Zero(t, s.writes("nodes")+s.writes("nodes/status"))
 }
 
 func TestADeletedNodeClosesItsPlanAndFreesItsSlot(t *testing.T) {

@@ -182,3 +182,67 @@ func TestAnOpenFuseNamesWhatOnlyTheFaultyNodesShare(t *testing.T) {
 	require.Contains(t, s.stays(node, api.FuseOpen, time.Minute).Message, "the faulty ones share driver 570.86.")
 	require.Equal(t, []string{"driver 570.86"}, s.Policy(world.PolicyName).Status.Pools[0].CommonCause)
 }
+
+func TestAPlanThatWaitsDoesNotHoldUpAnUrgentFaultBehindIt(t *testing.T) {
+	s := slow(t, 1, afternoons+"rules: [{faults: [gpu], urgent: true}, {faults: [node]}]")
+	s.work(node, false)
+	s.Fleet.Break(node, maintenance, machines.StartsIn(21*day))
+	s.AwaitReason(node, api.AwaitingMoment)
+	s.Fleet.Break(node, xid48)
+	require.WithinDuration(t, s.Now(), s.admittedAt(node), time.Minute)
+	s.AwaitHealed(node)
+	s.changed(node, reboot)
+}
+
+func TestAFaultBehindAPlanThatWaitsGetsItsEarlyCordon(t *testing.T) {
+	s := slow(t, 1, afternoons+"rules: [{faults: [gpu], cordon: {early: true}}, {faults: [node]}]")
+	s.work(node, false)
+	s.Fleet.Break(node, maintenance, machines.StartsIn(21*day))
+	s.AwaitReason(node, api.AwaitingMoment)
+	s.Fleet.Break(node, xid48)
+	s.Run(time.Minute)
+	require.True(t, s.cordoned(node))
+	require.Zero(t, s.evictions())
+}
+
+func TestADateBehindAPlanThatWaitsIsMet(t *testing.T) {
+	s := slow(t, 1, `windows: [{days: [Sun], start: "01:00", end: "02:00"}]`+"\n"+everything)
+	s.work(node, false)
+	s.Fleet.Break(node, xid48)
+	s.AwaitReason(node, api.OutsideWindow)
+	date := s.Now().Add(6 * time.Hour)
+	s.Fleet.Break(node, maintenance, machines.StartsIn(6*time.Hour))
+	require.WithinRange(t, s.admittedAt(node), date.Add(-2*time.Hour), date.Add(-30*time.Minute))
+}
+
+func TestARepairThatIsDueAndCannotBeMadeIsTold(t *testing.T) {
+	s := slow(t, 1, "rules: [{faults: [node], scheduled: {lead: 1h}}]")
+	s.Cloud.Lock(s.Fleet.ID(node), "financial")
+	s.Fleet.Break(node, maintenance, machines.StartsIn(2*time.Hour))
+	s.stays(node, api.InstanceNotRepairable, 90*time.Minute)
+	require.Equal(t, 1, s.told(node, api.DeadlineAtRisk))
+}
+
+func TestARepairOfANodeThatIsGoneStillSpendsTheBudget(t *testing.T) {
+	s := enforce(t, 2, "budgets: {repairsPerHour: 1}\n"+everything)
+	s.Fleet.Break(node, xid48)
+	s.AwaitHealed(node)
+	s.Fleet.Leave(node)
+	s.Fleet.Break("gpu-2", xid48)
+	s.stays("gpu-2", api.RepairBudgetSpent, 30*time.Minute)
+	s.Run(time.Hour)
+	s.AwaitHealed("gpu-2")
+}
+
+func TestAPostponedEventIsNoLongerHurried(t *testing.T) {
+	s := slow(t, 1, "rules: [{faults: [node], scheduled: {lead: 1h}}]")
+	s.work(node, false)
+	s.annotate(api.PausedAnnotation, "a deadline of our own")
+	event := s.Fleet.Break(node, maintenance, machines.StartsIn(40*time.Minute))
+	s.Await(node, "hurry", func(status api.RepairPlanStatus) bool { return status.Plan != nil && status.Plan.Hurried })
+	s.Cloud.Postpone(event, s.Now().Add(7*day))
+	s.Run(15 * time.Minute)
+	s.annotate(api.PausedAnnotation, "")
+	s.stays(node, api.AwaitingMoment, time.Hour)
+	require.Equal(t, 1, s.told(node, api.DeadlineAtRisk))
+}

@@ -36,7 +36,7 @@ func (c *Checker) noRepairJobRuns(a act) *Violation {
 
 // proved is whether a node that was drained or worked on has passed its rule's check in this boot.
 func (c *Checker) proved(a act, n *node) *Violation {
-	worked := len(c.facts(a.plan.ID).operations) > 0 || a.plan.Milestones.Drained != nil
+	worked := len(c.facts(a.plan.ID).operations) > 0 || a.plan.Milestones.Drained != nil || a.plan.WorkedOn
 	calledOff := a.plan.Ending != nil && a.plan.Ending.Check == api.CheckReady
 	if a.plan.Procedure.ProofJob == "" || !worked || calledOff {
 		return nil

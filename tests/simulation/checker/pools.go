@@ -115,5 +115,8 @@ func (c *Checker) slotOrEarly(a act) *Violation {
 	if confirmed(a.plan) {
 		return nil
 	}
-	return firstOf(a.unless(a.plan.Procedure.EarlyCordon || a.plan.Recurrence != "", Limited, "it has no confirmed slot"), c.fuseClosed(a))
+	forAnother := slices.ContainsFunc(a.record.Status.Faults, func(f api.Fault) bool {
+		return f.State == api.Active && f.Due && a.couldRead(func(r reading) bool { return r.rule(f.Name) != nil && r.rule(f.Name).Cordon.Early })
+	})
+	return firstOf(a.unless(a.plan.Procedure.EarlyCordon || forAnother || a.plan.Recurrence != "", Limited, "it has no confirmed slot"), c.fuseClosed(a))
 }

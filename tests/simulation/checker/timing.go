@@ -35,7 +35,7 @@ func (c *Checker) timely(a act) *Violation {
 			date = f.Event.NotBefore.Time
 		}
 	}
-	if c.followsSibling(a) {
+	if c.followsSibling(a) || a.plan.WorkedOn || c.anotherFaultPresses(a) {
 		return nil
 	}
 	urgent := !a.ruled(!a.plan.Procedure.Urgent, func(r *api.Rule) bool { return !r.Urgent })
@@ -52,6 +52,17 @@ func (c *Checker) timely(a act) *Violation {
 	}
 	idle := len(c.inTheWay(a)) == 0 || a.plan.Procedure.Drain.Skip
 	return a.unless(idle || date.Sub(c.Now()) < farOff, Timely, "it is busy, and the cloud's date is far off")
+}
+
+// anotherFaultPresses reports whether the node has a second fault that may have no cause to wait.
+func (c *Checker) anotherFaultPresses(a act) bool {
+	mayGo := a.couldRead(func(r reading) bool {
+		return r.policy != nil && (len(r.policy.Spec.Windows) == 0 || windowOpen(r.policy, a.pass.at.Add(-c.Skew), c.Now().Add(c.Skew)) ||
+			slices.ContainsFunc(r.policy.Spec.Rules, func(rule api.Rule) bool { return rule.Urgent }))
+	})
+	return slices.ContainsFunc(a.record.Status.Faults, func(f api.Fault) bool {
+		return f.State == api.Active && f.Due && (f.Name != a.plan.Fault || f.EventID() != a.plan.EventID) && (mayGo || f.Event != nil)
+	})
 }
 
 // followsSibling reports whether another node of the plan's hypernode had its slot, so that this one must take its own.
