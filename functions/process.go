@@ -85,7 +85,7 @@ func (p Process) ingest(sink events.Sender) http.Handler {
 
 func (p Process) serve(ctx context.Context, handler, exporter http.Handler) error {
 	p.Env.Log.Info("listening", "address", p.Listener.Addr().String(), "version", version.Number())
-	return endpoint.Serve(ctx, p.Listener, endpoint.WithProbes(handler, nil, exporter))
+	return endpoint.Serve(ctx, p.Listener, endpoint.WithProbes(handler, exporter))
 }
 
 // watchAndServe ends both when either fails.

@@ -33,7 +33,7 @@ clean_settings() {
 		[[ $seen != *" $name "* ]] || fail "$SETTINGS:$number sets $name again; keep one"
 		seen+="$name "
 		case $name in
-		NODEMEND_*_TOKEN | NODEMEND_REDIS | NODEMEND_NOTIFY | ALIBABA_CLOUD_ACCESS_KEY_* | ALIBABA_CLOUD_SECURITY_TOKEN)
+		NODEMEND_*_TOKEN | NODEMEND_REPAIR_SERVICE | NODEMEND_REDIS | NODEMEND_NOTIFY | ALIBABA_CLOUD_ACCESS_KEY_* | ALIBABA_CLOUD_SECURITY_TOKEN)
 			fail "$SETTINGS:$number sets $name, which every function would see; put it in its Secret, as docs/install.md says" ;;
 		esac
 		printf '%s=%s\n' "$name" "$value"

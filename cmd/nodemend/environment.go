@@ -3,11 +3,15 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
+
+// deliberate are the flags that consent to a change or widen it. A variable left over from another command must not.
+var deliberate = []string{"yes", "remove", "cordons", "all", "override-fuse"}
 
 func variableOf(flag string) string {
 	return "NODEMEND_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
@@ -20,7 +24,7 @@ func applyEnvironment(flags *pflag.FlagSet, getenv func(string) string) error {
 	flags.VisitAll(func(flag *pflag.Flag) {
 		// A Secret made from a file often ends in a newline.
 		value := strings.TrimSpace(getenv(variableOf(flag.Name)))
-		if _, builtIn := flag.Annotations[cobra.FlagSetByCobraAnnotation]; builtIn || flag.Changed || value == "" {
+		if _, builtIn := flag.Annotations[cobra.FlagSetByCobraAnnotation]; builtIn || slices.Contains(deliberate, flag.Name) || flag.Changed || value == "" {
 			return
 		}
 		values := []string{value}

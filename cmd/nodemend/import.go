@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -27,12 +26,8 @@ The files hold policies, and node pools if you have them, as ACK's API or
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			result, err := importACK(cmd, paths)
-			if problems, ok := errors.AsType[userfile.Problems](err); ok {
-				fmt.Fprintln(cmd.ErrOrStderr(), problems)
-				return exitFailure
-			}
 			if err != nil {
-				return err
+				return lineByLine(cmd, err)
 			}
 			for _, note := range result.Notes {
 				fmt.Fprintln(cmd.ErrOrStderr(), "note:", note)

@@ -7,9 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -121,16 +119,16 @@ func healLab(ctx context.Context, l *lab.Lab) error {
 func welcome(screen terminal.Screen, l *lab.Lab, pageAddress string, heal bool) {
 	program := screen.Program
 	if path, err := os.Executable(); err == nil && !onPath(path) {
-		program = shellWord(path)
+		program = text.ShellWord(path)
 	}
 	screen.Heading("The lab is ready. The control plane is real; the machines and the cloud are simulated.")
 	screen.Table(lab.Scene...)
 
 	screen.Heading("Watch it at " + pageAddress)
 	screen.Heading("In another terminal:")
-	fmt.Fprintf(screen.Out, "  export KUBECONFIG=%s\n", shellWord(l.Plane.Kubeconfig))
+	fmt.Fprintf(screen.Out, "  export KUBECONFIG=%s\n", text.ShellWord(l.Plane.Kubeconfig))
 	if !onPath(l.Plane.Kubectl) {
-		fmt.Fprintf(screen.Out, "  export PATH=\"$PATH\":%s\n", shellWord(filepath.Dir(l.Plane.Kubectl)))
+		fmt.Fprintf(screen.Out, "  export PATH=\"$PATH\":%s\n", text.ShellWord(filepath.Dir(l.Plane.Kubectl)))
 	}
 	for _, command := range []string{
 		"kubectl get nodes,pods,poddisruptionbudgets",
@@ -149,7 +147,7 @@ func welcome(screen terminal.Screen, l *lab.Lab, pageAddress string, heal bool) 
 		screen.Heading("Nothing heals these nodes until you run:")
 		environment := l.Environment()
 		for _, name := range slices.Sorted(maps.Keys(environment)) {
-			fmt.Fprintf(screen.Out, "  %s=%s \\\n", name, shellWord(environment[name]))
+			fmt.Fprintf(screen.Out, "  %s=%s \\\n", name, text.ShellWord(environment[name]))
 		}
 		fmt.Fprintf(screen.Out, "  %s run\n", program)
 	}
@@ -160,13 +158,4 @@ func welcome(screen terminal.Screen, l *lab.Lab, pageAddress string, heal bool) 
 func onPath(path string) bool {
 	found, err := exec.LookPath(filepath.Base(path))
 	return err == nil && found == path
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-func shellWord(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

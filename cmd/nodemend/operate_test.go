@@ -262,7 +262,7 @@ func (d desk) demoPage(t *testing.T) {
 	demo.AwaitLine(t, "its end", func(line string) bool { return strings.HasPrefix(line, "The page stays") })
 	var account report.Report
 	fetch(t.Context(), t, regexp.MustCompile(`http://127\S+`).FindString(demo.Output())+"data/report?since=1d", &account)
-	assert.Equal(t, 9, account.Total.Succeeded)
+	assert.Equal(t, 11, account.Total.Succeeded)
 	assert.Zero(t, demo.Interrupt(t))
 }
 

@@ -54,7 +54,7 @@ type processFlags struct {
 }
 
 func (f *processFlags) addCommon(flags *pflag.FlagSet) {
-	flags.StringVar(&f.listen, "listen", "", "`address` to serve on (default :$PORT if that is set, or else 127.0.0.1:8080)")
+	flags.StringVar(&f.listen, "listen", "", "`address` to serve on (default :$PORT in a pod that has it, or else 127.0.0.1:8080)")
 	flags.StringVar(&f.logLevel, "log-level", "info", "least `level` to log: debug, info, warn or error")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "treat every policy as Observe")
 	f.redis.addTo(flags, "redis", redisUsage)
@@ -186,7 +186,7 @@ func (f *processFlags) connect(ctx context.Context, a *app, has parts, p *functi
 
 func (f *processFlags) openListener(ctx context.Context, a *app) (net.Listener, error) {
 	address := "127.0.0.1:8080"
-	if port := a.getenv("PORT"); port != "" {
+	if port := a.getenv("PORT"); port != "" && a.getenv("KUBERNETES_SERVICE_HOST") != "" {
 		address = ":" + port
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cmp.Or(f.listen, address))
@@ -206,7 +206,7 @@ func announce(has parts, p functions.Process, credentials string) {
 	case p.Env.HasCloud():
 		log.Info("using Alibaba Cloud", "credentials", credentials)
 	case has.Cloud:
-		log.Warn("no cloud credentials: only manual repairs are made, and the cloud's events are not read; docs/cloud.md says how to give some")
+		log.Warn("no cloud credentials: the cloud is neither asked for repairs nor read for events; docs/cloud.md says how to give some")
 	}
 	switch {
 	case has.ingest && p.PushToken == "":

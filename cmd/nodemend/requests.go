@@ -31,7 +31,7 @@ that was left to a person. The policy's limits and approvals apply again.`,
 }
 
 func cancelCommand(a *app) *cobra.Command {
-	r := requester{request: api.Request{Verb: api.VerbCancel}, which: "has a plan to cancel"}
+	r := requester{request: api.Request{Verb: api.VerbCancel}, which: "has a plan to cancel", question: "Return %s to service unverified?"}
 	return r.command(a, &cobra.Command{
 		Use:   "cancel NODE...",
 		Short: "Give up a node's plan",
@@ -42,7 +42,7 @@ That fault is then left to you. To keep the node out of service, use hold.`,
 }
 
 func holdCommand(a *app) *cobra.Command {
-	r := requester{request: api.Request{Verb: api.VerbHold}, which: "has a Node"}
+	r := requester{request: api.Request{Verb: api.VerbHold}, which: "has a Node", question: "Cordon and hold %s?"}
 	cmd := r.command(a, &cobra.Command{
 		Use:   "hold NODE... --reason TEXT",
 		Short: "Take a node from nodemend, cordoned",
@@ -55,7 +55,7 @@ It leaves its slot and the fuse's count, so other repairs go on. End it with rel
 }
 
 func releaseCommand(a *app) *cobra.Command {
-	r := requester{request: api.Request{Verb: api.VerbRelease}, which: "is held"}
+	r := requester{request: api.Request{Verb: api.VerbRelease}, which: "is held or has a failed plan"}
 	return r.command(a, &cobra.Command{
 		Use:     "release NODE...",
 		Short:   "Verify a held node and return it to service",
@@ -82,7 +82,7 @@ The node is verified and returned. A detector that raises the fault anew is beli
 }
 
 func repairCommand(a *app) *cobra.Command {
-	r := requester{request: api.Request{Verb: api.VerbRepair}, which: "has a Node"}
+	r := requester{request: api.Request{Verb: api.VerbRepair}, which: "has a Node", question: "Drain and repair %s?"}
 	cmd := r.command(a, &cobra.Command{
 		Use:   "repair NODE... --action reboot|manual",
 		Short: "Ask for a repair, under the policy's limits",
@@ -92,7 +92,6 @@ action manual, the drained node waits for you. For nodes not given by name, it a
 		Example: "  nodemend repair gpu-7 --action reboot\n  nodemend repair -l pool=a100 --action reboot --reason \"new kernel\"",
 	})
 	cmd.Flags().StringVar((*string)(&r.request.Action), "action", "", "the `repair`: reboot or manual")
-	cmd.Flags().BoolVarP(&r.yes, "yes", "y", false, "don't ask")
 	_ = cmd.MarkFlagRequired("action")
 	_ = cmd.RegisterFlagCompletionFunc("action", cobra.FixedCompletions([]string{string(api.ActionReboot), string(api.ActionManual)}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
@@ -102,16 +101,21 @@ action manual, the drained node waits for you. For nodes not given by name, it a
 type requester struct {
 	request api.Request
 	// which completes "no chosen node ...".
-	which  string
-	choice choice
-	asking asking
-	yes    bool
+	which string
+	// question, if any, is asked about nodes that were not given by name.
+	question string
+	choice   choice
+	asking   asking
+	yes      bool
 }
 
 func (r *requester) command(a *app, cmd *cobra.Command) *cobra.Command {
 	r.choice.addTo(cmd, a)
 	r.asking.addTo(cmd)
 	cmd.Flags().StringVar(&r.request.Reason, "reason", "", fmt.Sprintf("why, for the timeline: `text` of up to %d bytes", operator.MaxReasonBytes))
+	if r.question != "" {
+		cmd.Flags().BoolVarP(&r.yes, "yes", "y", false, "don't ask before acting on nodes that were not named")
+	}
 	cmd.RunE = func(cmd *cobra.Command, names []string) error { return r.run(cmd, a, names) }
 	return cmd
 }
@@ -151,8 +155,8 @@ func (r *requester) run(cmd *cobra.Command, a *app, names []string) error {
 	if r.asking.dryRun {
 		return r.asking.report(cmd, a, dryRun(targets, "would be asked to "+cmd.Name()))
 	}
-	if r.request.Verb == api.VerbRepair && len(names) == 0 && !r.yes {
-		if err := confirm(cmd, fmt.Sprintf("Drain and repair (%s) %s?", r.request.Action, listTargets(targets))); err != nil {
+	if r.question != "" && len(names) == 0 && !r.yes {
+		if err := confirm(cmd, fmt.Sprintf(r.question, listTargets(targets))); err != nil {
 			return err
 		}
 	}

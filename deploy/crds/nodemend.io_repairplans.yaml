@@ -210,6 +210,10 @@ spec:
                       properties:
                         reportID:
                           type: string
+                        retriedAt:
+                          description: RetriedAt is written before each further call.
+                          format: date-time
+                          type: string
                         retryAt:
                           description: RetryAt is set while ECS has put the request
                             off, and is when it is made again.

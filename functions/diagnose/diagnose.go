@@ -2,6 +2,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -46,13 +47,13 @@ func diagnose(ctx context.Context, p *step.Pass) error {
 		return start(ctx, p, f)
 	case d.RetryAt == nil:
 		// The call takes no token, so one that may have arrived is not made again.
-		if p.Now.Sub(d.StartedAt.Time) >= answerWithin {
+		if p.Now.Sub(cmp.Or(d.RetriedAt, &d.StartedAt).Time) >= answerWithin {
 			giveUp(p, f, "ECS's answer to the request was lost")
 		}
 	case overdue(p, f) || !p.MayDiagnose() || f.State != api.Active:
 		giveUp(p, f, "ECS didn't take the request in time")
 	case !p.Now.Before(d.RetryAt.Time):
-		d.RetryAt = nil
+		d.RetryAt, d.RetriedAt = nil, new(metav1.NewMicroTime(p.Now))
 		return start(ctx, p, f)
 	}
 	return nil

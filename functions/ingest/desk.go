@@ -63,10 +63,6 @@ func (d *desk) noSuchNode(ctx context.Context, rep report) (string, error) {
 		didYouMean(rep.node, d.nodeNames, "use a name that kubectl get nodes shows"))
 }
 
-var kubeletConditions = []corev1.NodeConditionType{
-	corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure, corev1.NodeNetworkUnavailable,
-}
-
 var ownerNames = map[faults.Owner]string{
 	faults.ByKubelet: "the kubelet", faults.ByECS: "ECS", faults.ByLingjun: "Lingjun", faults.ByNodemend: "nodemend",
 }
@@ -74,7 +70,7 @@ var ownerNames = map[faults.Owner]string{
 // reportable finds a fault that a detector could have raised.
 func reportable(catalogue faults.Catalogue, name string) (*faults.Definition, error) {
 	definition := catalogue.Find(name)
-	if slices.Contains(kubeletConditions, corev1.NodeConditionType(name)) {
+	if slices.Contains(faults.KubeletConditions, corev1.NodeConditionType(name)) {
 		definition = &faults.Definition{Owner: faults.ByKubelet}
 	}
 	if definition == nil {

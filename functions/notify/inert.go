@@ -40,12 +40,15 @@ func isHost(name string) bool {
 			labels = strings.Split(strings.TrimPrefix(before, "."), ".")
 		}
 	}
-	return labels[0] == "www" || slices.ContainsFunc(labels[1:], func(label string) bool {
+	return labels[0] == "www" || dottedQuad.MatchString(name) || slices.ContainsFunc(labels[1:], func(label string) bool {
 		return isTopLevel(label) || isTopLevel(leadingLetters.FindString(label))
 	})
 }
 
-var leadingLetters = regexp.MustCompile(`^[a-z]*`)
+var (
+	leadingLetters = regexp.MustCompile(`^[a-z]*`)
+	dottedQuad     = regexp.MustCompile(`\d(\.\d{1,3}){3}`)
+)
 
 func isTopLevel(label string) bool {
 	_, known := publicsuffix.PublicSuffix("a." + label)

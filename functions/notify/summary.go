@@ -154,12 +154,11 @@ func (s survey) summaryFor(r *Receiver) *Summary {
 func (s survey) pools(r *Receiver) []PoolCount {
 	var pools []PoolCount
 	for _, p := range s.policies {
-		_, until, paused := p.Pause()
 		for _, pool := range p.Status.Pools {
 			if key := api.PoolKey(p.Name, pool.Name); r.wantsPool(key) {
 				pools = append(pools, PoolCount{
 					Pool: key, Nodes: pool.Size, Faulty: pool.Faulty, Repairing: pool.SlotsInUse, Slots: pool.Slots, Queued: pool.Waiting,
-					FuseOpen: pool.Fuse == api.FuseTripped, Paused: paused && (until.IsZero() || until.After(s.now)),
+					FuseOpen: pool.Fuse == api.FuseTripped, Paused: p.Paused(s.now),
 					Observing: p.Spec.Mode == api.Observe,
 				})
 			}

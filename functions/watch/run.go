@@ -11,9 +11,6 @@ import (
 	"github.com/nodemend/nodemend/shared/events"
 )
 
-// sendTimeout bounds one delivery. Knative's default broker answers only when the function has.
-const sendTimeout = time.Minute
-
 // Run sends events until ctx ends. It returns an error only if it can't begin to watch.
 func (w *Watch) Run(ctx context.Context, watcher cluster.Watcher, sink events.Sender) error {
 	if err := watcher.Watch(ctx, w); err != nil {
@@ -41,7 +38,8 @@ func send(ctx context.Context, sink events.Sender, due event.Event, places *plac
 		return err
 	}
 	defer giveBack()
-	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
+	// Knative's default broker answers only when the function has.
+	ctx, cancel := context.WithTimeout(ctx, events.PassTimeout)
 	defer cancel()
 	return sink.Send(ctx, due)
 }

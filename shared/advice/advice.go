@@ -3,7 +3,6 @@
 package advice
 
 import (
-	"regexp"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -216,13 +215,5 @@ func policyOf(status *api.RepairPlanStatus) string {
 // maxNameBytes is the length of the longest Condition type.
 const maxNameBytes = 317
 
-var plainWord = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:/-]*$`)
-
 // quote makes a name one word for a shell. A fault's name can come from outside.
-func quote(name string) string {
-	name = text.Clean(name, maxNameBytes)
-	if plainWord.MatchString(name) {
-		return name
-	}
-	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
-}
+func quote(name string) string { return text.ShellWord(text.Clean(name, maxNameBytes)) }

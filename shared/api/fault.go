@@ -135,7 +135,9 @@ const (
 type Diagnosis struct {
 	// StartedAt is written before the call.
 	StartedAt metav1.MicroTime `json:"startedAt"`
-	ReportID  string           `json:"reportID,omitempty"`
+	// RetriedAt is written before each further call.
+	RetriedAt *metav1.MicroTime `json:"retriedAt,omitempty"`
+	ReportID  string            `json:"reportID,omitempty"`
 	// RetryAt is set while ECS has put the request off, and is when it is made again.
 	RetryAt *metav1.MicroTime `json:"retryAt,omitempty"`
 	// Verdict is empty while the diagnosis runs.

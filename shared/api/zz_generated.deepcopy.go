@@ -188,6 +188,10 @@ func (in *CustomFault) DeepCopy() *CustomFault {
 func (in *Diagnosis) DeepCopyInto(out *Diagnosis) {
 	*out = *in
 	in.StartedAt.DeepCopyInto(&out.StartedAt)
+	if in.RetriedAt != nil {
+		in, out := &in.RetriedAt, &out.RetriedAt
+		*out = (*in).DeepCopy()
+	}
 	if in.RetryAt != nil {
 		in, out := &in.RetryAt, &out.RetryAt
 		*out = (*in).DeepCopy()

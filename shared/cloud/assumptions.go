@@ -40,16 +40,14 @@ type Assumptions struct {
 
 // EventMeaning is what the name of a Lingjun event stands for.
 type EventMeaning struct {
-	Work      Work `json:"work"`
-	HyperNode bool `json:"hyperNode,omitempty"`
+	Work Work `json:"work"`
 }
 
 // ContentKeys names keys in the content of a Lingjun event. Where the content
 // lacks one, the event's own ResourceId, Name or Status serves.
 type ContentKeys struct {
-	ResourceID   string `json:"resourceId,omitempty"`
-	ResourceType string `json:"resourceType,omitempty"`
-	Status       string `json:"status,omitempty"`
+	ResourceID string `json:"resourceId,omitempty"`
+	Status     string `json:"status,omitempty"`
 }
 
 // DefaultAssumptions returns a fresh copy of the defaults.
@@ -58,14 +56,14 @@ func DefaultAssumptions() Assumptions {
 		LingjunEventNames: map[string]EventMeaning{
 			"Node.HardwareFault.HOST":             {Work: HardwareRepair},
 			"Node.FaultNeedReboot.HOST":           {Work: RebootWork},
-			"HyperNode.Node.HardwareFault.HOST":   {Work: HardwareRepair, HyperNode: true},
-			"HyperNode.Node.FaultNeedReboot.HOST": {Work: RebootWork, HyperNode: true},
+			"HyperNode.Node.HardwareFault.HOST":   {Work: HardwareRepair},
+			"HyperNode.Node.FaultNeedReboot.HOST": {Work: RebootWork},
 		},
 		LingjunEventStatuses: map[string]EventStage{
 			"inquiring": EventInquiring, "executing": EventExecuting,
 			"finished": EventFinished, "terminated": EventTerminated,
 		},
-		LingjunEventContent:        ContentKeys{ResourceID: "resourceId", ResourceType: "resourceType", Status: "eventStatus"},
+		LingjunEventContent:        ContentKeys{ResourceID: "resourceId", Status: "eventStatus"},
 		HyperNodeApprovalParameter: "NodeId",
 		RepairOperation:            "RepairMachine",
 		RebootOperation:            "RebootMachine",
@@ -85,9 +83,8 @@ func (a Assumptions) WithDefaults() Assumptions {
 	maps.Copy(d.LingjunEventNames, a.LingjunEventNames)
 	maps.Copy(d.LingjunEventStatuses, a.LingjunEventStatuses)
 	d.LingjunEventContent = ContentKeys{
-		ResourceID:   cmp.Or(a.LingjunEventContent.ResourceID, d.LingjunEventContent.ResourceID),
-		ResourceType: cmp.Or(a.LingjunEventContent.ResourceType, d.LingjunEventContent.ResourceType),
-		Status:       cmp.Or(a.LingjunEventContent.Status, d.LingjunEventContent.Status),
+		ResourceID: cmp.Or(a.LingjunEventContent.ResourceID, d.LingjunEventContent.ResourceID),
+		Status:     cmp.Or(a.LingjunEventContent.Status, d.LingjunEventContent.Status),
 	}
 	d.HyperNodeApprovalParameter = cmp.Or(a.HyperNodeApprovalParameter, d.HyperNodeApprovalParameter)
 	d.RepairOperation = cmp.Or(a.RepairOperation, d.RepairOperation)

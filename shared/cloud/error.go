@@ -3,6 +3,8 @@ package cloud
 import (
 	"errors"
 	"strings"
+
+	"github.com/nodemend/nodemend/shared/text"
 )
 
 // Effect says what a failed call did, which decides whether it may be sent again.
@@ -72,11 +74,4 @@ func EffectOf(err error) Effect {
 }
 
 // Clip makes text from the cloud one line of valid UTF-8, of at most 300 bytes.
-func Clip(text string) string {
-	const ellipsis = "..."
-	text = strings.Join(strings.Fields(strings.ToValidUTF8(text, "?")), " ")
-	if len(text) <= maxMessageBytes {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxMessageBytes-len(ellipsis)], "") + ellipsis
-}
+func Clip(said string) string { return text.Clean(said, maxMessageBytes) }

@@ -5,10 +5,9 @@ type Instance struct {
 	// Status is ECS's own word: Pending, Starting, Running, Stopping or Stopped.
 	Status string
 	// Locks holds the reasons for which ECS refuses to operate on the instance.
-	Locks         []string
-	GPUs          int
-	LocalDisks    int
-	DedicatedHost bool
+	Locks      []string
+	GPUs       int
+	LocalDisks int
 }
 
 // Running reports whether ECS has the instance powered on. It says nothing of

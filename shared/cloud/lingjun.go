@@ -91,10 +91,8 @@ type LingjunEvent struct {
 	// ID is that of the notice: each stage of one repair has its own.
 	ID, ResourceID string
 	Work           Work
-	// HyperNode says that ResourceID is a hypernode's.
-	HyperNode bool
-	Stage     EventStage
-	Time      time.Time
+	Stage          EventStage
+	Time           time.Time
 }
 
 // LingjunEvents is a listing of notices, oldest first.

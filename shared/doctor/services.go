@@ -51,7 +51,7 @@ func (e *exam) cloud(ctx context.Context) {
 		}
 	}
 	if len(samples) == 0 {
-		e.ok("no managed node is in Alibaba Cloud, so repairs are manual")
+		e.ok("no managed node is in Alibaba Cloud, so it is not needed")
 		return
 	}
 	if !e.Cloud.Available() {

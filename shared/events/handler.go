@@ -4,9 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
 )
+
+// PassTimeout is the longest that a Handler is given for one event.
+const PassTimeout = time.Minute
 
 // Handler does one short pass for an event. An error asks for the event to be
 // delivered again, unless it comes from Reject.

@@ -45,7 +45,7 @@ func Attentions() []Attention { return []Attention{NeedsPerson, Waiting, Working
 
 var atWork = []api.Reason{
 	api.Checking, api.Cordoning, api.Draining, api.Repairing, api.Verifying, api.Uncordoning,
-	api.RepairSettling, api.CloudAtWork, api.DiagnosisRunning,
+	api.RepairSettling, api.CloudAtWork, api.DiagnosisRunning, api.Checkpointing, api.ExternalRepair, api.HealthCheckRunning,
 }
 
 func attentionOf(status *api.RepairPlanStatus) Attention {

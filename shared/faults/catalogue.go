@@ -104,7 +104,8 @@ func (c Catalogue) Names() []string {
 	return names
 }
 
-var kubeletConditions = []corev1.NodeConditionType{
+// KubeletConditions are those that only the kubelet may write.
+var KubeletConditions = []corev1.NodeConditionType{
 	corev1.NodeReady, corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure, corev1.NodeNetworkUnavailable,
 }
 
@@ -146,7 +147,7 @@ func define(fault api.CustomFault) (Definition, error) {
 		d.conditionType = fault.ConditionType
 	}
 	for _, name := range []string{d.Name, d.conditionType} {
-		if slices.Contains(kubeletConditions, corev1.NodeConditionType(name)) {
+		if slices.Contains(KubeletConditions, corev1.NodeConditionType(name)) {
 			d.Owner = ByKubelet
 		}
 	}

@@ -58,8 +58,7 @@ func (s State) collect(out chan<- prometheus.Metric, now time.Time) {
 		gauge(out, plansOpen, n, at.phase, at.reason)
 	}
 	for _, p := range s.Policies {
-		_, until, paused := policy.Compile(p).Pause()
-		gauge(out, policyPaused, oneIf(paused && (until.IsZero() || now.Before(until))), p.Name)
+		gauge(out, policyPaused, oneIf(policy.Compile(p).Paused(now)), p.Name)
 		for _, pool := range p.Status.Pools {
 			gauge(out, poolNodes, pool.Size, p.Name, pool.Name)
 			gauge(out, poolFaulty, pool.Faulty, p.Name, pool.Name)

@@ -157,7 +157,7 @@ func (t Target) Concerns(request api.Request) bool {
 	case api.VerbCancel:
 		return plan != nil && plan.Hold == nil
 	case api.VerbRelease:
-		return plan != nil && plan.Hold != nil
+		return plan != nil && (plan.Hold != nil || plan.Failure != "")
 	case api.VerbRetry:
 		if plan != nil {
 			return plan.Hold == nil && (plan.Failure != "" || t.Record.Status.Reason == api.RepairUnconfirmed)

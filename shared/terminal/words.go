@@ -120,7 +120,7 @@ func machine(m *explain.Machine) string {
 		parts[1] = "cordoned by someone else"
 	}
 	if m.Kind == cloud.Other {
-		parts[2] = "outside Alibaba Cloud, so repaired by hand"
+		parts[2] = "outside Alibaba Cloud"
 	}
 	return strings.Join(parts, ", ")
 }

@@ -35,8 +35,13 @@ func withoutConditions(node *corev1.Node) *corev1.Node {
 	raised := marks.RaisedConditions(node)
 	node.Status.Conditions = slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 		cleared := c.Status == corev1.ConditionFalse && string(c.Type) != faults.Ready &&
-			(c.Reason == string(api.FaultEnded) || cloud.Phase(c.Reason).Final())
+			(c.Reason == string(api.FaultEnded) || cloud.Phase(c.Reason).Final() && fromCloud(c))
 		return cleared || raised[string(c.Type)].Is(&c)
 	})
 	return node
+}
+
+// fromCloud goes by the name, since ECS may have types that the catalogue lacks. All of them have a dot.
+func fromCloud(c corev1.NodeCondition) bool {
+	return strings.Contains(string(c.Type), ".") && !strings.Contains(string(c.Type), "/")
 }

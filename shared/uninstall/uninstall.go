@@ -4,6 +4,7 @@ package uninstall
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -65,7 +66,7 @@ func Survey(ctx context.Context, client *kube.Client) (Holdings, error) {
 		entry := Node{Name: node.Name, Cordoned: marks.OurCordon(node), MayLift: status != nil}
 		if status != nil && status.OpenPlan() != nil {
 			plan := status.OpenPlan()
-			entry.Plan = fmt.Sprintf("%s, %s (%s)", status.Fault, status.Phase, status.Reason)
+			entry.Plan = strings.TrimPrefix(fmt.Sprintf("%s, %s (%s)", status.Fault, status.Phase, status.Reason), ", ")
 			entry.MayLift = !plan.Unsettled() && plan.CommittedTo == "" && (!plan.Sent() || plan.Milestones.Verified != nil)
 		}
 		if entry.Plan != "" || marked(node) {

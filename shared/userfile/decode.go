@@ -17,20 +17,12 @@ import (
 // number or a yes where text is wanted is taken as written, and a time.Duration
 // is written as 90s. The error is a Problems with every mistake.
 func (v *Value) Decode(target any) error {
-	d := decoder{strict: true}
-	d.decode(v, reflect.ValueOf(target).Elem())
-	return d.problems.Err()
-}
-
-// DecodeKnown is Decode for another program's files: it passes over the fields that target lacks.
-func (v *Value) DecodeKnown(target any) error {
 	var d decoder
 	d.decode(v, reflect.ValueOf(target).Elem())
 	return d.problems.Err()
 }
 
 type decoder struct {
-	strict   bool
 	problems Problems
 }
 
@@ -134,7 +126,7 @@ func (d *decoder) decodeStruct(v *Value, target reflect.Value) {
 	for _, field := range v.Children {
 		if i := slices.Index(names, field.Key); i >= 0 {
 			d.decode(field, fields[i])
-		} else if d.strict {
+		} else {
 			d.add(field.Unknown(names))
 		}
 	}

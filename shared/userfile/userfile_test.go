@@ -152,13 +152,13 @@ func TestReadGivesEachDocumentOfAFile(t *testing.T) {
 	_, err := userfile.Read(path, nil)
 	require.ErrorContains(t, err, path+": cannot be read: no such file")
 
-	require.NoError(t, os.WriteFile(path, []byte("{\"a\": {\"b\": 1}}\n{\"name\": \"x\", \"theirs\": 1}"), 0o600))
+	require.NoError(t, os.WriteFile(path, []byte("{\"a\": {\"b\": 1}}\n{\"name\": \"x\"}"), 0o600))
 	documents, err := userfile.Read(path, nil)
 	require.NoError(t, err)
 	require.Len(t, documents, 2)
 	assert.Equal(t, "1", documents[0].Get("a", "b").Str())
 	assert.Nil(t, documents[0].Get("a", "b", "c"))
 	got := receiver{Quiet: true}
-	require.NoError(t, documents[1].DecodeKnown(&got))
+	require.NoError(t, documents[1].Decode(&got))
 	assert.Equal(t, receiver{Name: "x", Quiet: true}, got)
 }

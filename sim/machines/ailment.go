@@ -85,11 +85,6 @@ const (
 
 func (c Cure) apply(a *ailment) { a.cure = c }
 
-// ByScript makes the cure a command that contains this text.
-func ByScript(script string) Option {
-	return option(func(a *ailment) { a.cure, a.script = ByCommand, script })
-}
-
 // ReturnsAfter brings the fault back that long after each cure, until Mend.
 func ReturnsAfter(wait time.Duration) Option {
 	return option(func(a *ailment) { a.returnsAfter = &wait })

@@ -72,10 +72,12 @@ func (r release) expander(goos string) func(string) string {
 	).Replace
 }
 
+const maxSumsBytes, maxReleaseBytes = 1 << 20, 1 << 30
+
 // download saves url as file, and fails unless its hash is the published one.
 func (f fetcher) download(ctx context.Context, url, sumsURL, file string) error {
 	var sums bytes.Buffer
-	if err := f.get(ctx, sumsURL, &sums); err != nil {
+	if err := f.get(ctx, sumsURL, &sums, maxSumsBytes); err != nil {
 		return err
 	}
 	want, ok := publishedSum(sums.String(), path.Base(url))
@@ -88,7 +90,7 @@ func (f fetcher) download(ctx context.Context, url, sumsURL, file string) error 
 	}
 	defer func() { _ = out.Close() }()
 	hash := sha256.New()
-	if err := f.get(ctx, url, io.MultiWriter(out, hash)); err != nil {
+	if err := f.get(ctx, url, io.MultiWriter(out, hash), maxReleaseBytes); err != nil {
 		return err
 	}
 	if got := hex.EncodeToString(hash.Sum(nil)); got != want {
@@ -97,7 +99,7 @@ func (f fetcher) download(ctx context.Context, url, sumsURL, file string) error 
 	return out.Close()
 }
 
-func (f fetcher) get(ctx context.Context, url string, to io.Writer) error {
+func (f fetcher) get(ctx context.Context, url string, to io.Writer, maxBytes int64) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return err
@@ -110,7 +112,7 @@ func (f fetcher) get(ctx context.Context, url string, to io.Writer) error {
 	if resp.StatusCode != http.StatusOK {
 		return fmt.Errorf("GET %s: %s", url, resp.Status)
 	}
-	if _, err := io.Copy(to, resp.Body); err != nil {
+	if _, err := io.Copy(to, http.MaxBytesReader(nil, resp.Body, maxBytes)); err != nil {
 		return fmt.Errorf("GET %s: %w", url, err)
 	}
 	return nil

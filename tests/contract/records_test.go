@@ -113,6 +113,8 @@ func fill(v reflect.Value) {
 	case reflect.Slice:
 		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
 		fill(v.Index(0))
+	case reflect.Map:
+		v.Set(reflect.ValueOf(map[string]string{"k": "v"}))
 	case reflect.String:
 		v.SetString("x")
 	case reflect.Bool:

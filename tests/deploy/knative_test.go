@@ -147,6 +147,9 @@ func (s site) podChanges(t *testing.T) {
 	}
 	const drain = "--as=system:serviceaccount:nodemend:nodemend-drain"
 	s.run(t, "kubectl", "run", "trainer", "--image=a")
+	// kubectl reads a pod before it patches it, which nodemend doesn't.
+	s.run(t, "kubectl", "create", "role", "reader", "--verb=get", "--resource=pods")
+	s.run(t, "kubectl", "create", "rolebinding", "reader", "--role=reader", "--serviceaccount=nodemend:nodemend-drain")
 	s.run(t, patch("metadata: {annotations: {nodemend.io/checkpoint-deadline: soon}}", drain)...)
 	s.run(t, patch("metadata: {annotations: {nodemend.io/checkpoint-deadline: null}}", drain)...)
 	s.run(t, patch("metadata: {annotations: {nodemend.io/checkpoint: 5m}}")...)

@@ -134,17 +134,19 @@ func (b bench) everyAction(t *testing.T) {
 	together(t, cases)
 }
 
-// withoutCredentials also covers the action manual, and the embedded Redis.
+// withoutCredentials also covers the README's first policy, the action manual, and the embedded Redis.
 func withoutCredentials(t *testing.T, r *rig.Rig) {
 	cmd := r.Command(t, "run")
 	cmd.Env = slices.DeleteFunc(cmd.Env, func(variable string) bool { return strings.HasPrefix(variable, "ALIBABA_") })
 	healer := rig.Serve(t, cmd)
 	healer.AwaitLine(t, "that it has no credentials", func(line string) bool { return strings.Contains(line, "no cloud credentials") })
 
-	metal := r.Pool(t, 1, machines.Spec{Pool: "metal", Kind: cloud.Other, GPUs: 8})[0]
+	metal := r.Pool(t, 1, machines.Spec{Pool: "any", Kind: cloud.Other, GPUs: 8})[0]
+	r.Kubectl(t, "apply", "-f", "../../config/policies/any-cluster.yaml")
+	r.Kubectl(t, "label", "node", metal, "nodemend.io/try=true")
 	instance := r.Pool(t, 1, gpuPool("keyless"))[0]
-	for pool, node := range map[string]string{"metal": metal, "keyless": instance} {
-		r.Policy(t, pool, rebootGPUs)
+	r.Policy(t, "keyless", rebootGPUs)
+	for _, node := range []string{metal, instance} {
 		busy(t, r, node)
 		r.Fleet.Break(node, xid48)
 	}

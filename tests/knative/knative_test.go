@@ -45,9 +45,7 @@ func TestTheFunctionSet(t *testing.T) {
 	b := bed{Rig: r, requests: make(chan struct{}, 100)}
 	service := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { b.requests <- struct{}{} }))
 	t.Cleanup(service.Close)
-	b.Set = knative.Start(t, r, knative.Options{Replicas: 2, Mischief: 1.0 / 3, Settings: map[string]string{
-		"NODEMEND_POLL_INTERVAL": "1s", "NODEMEND_REPAIR_SERVICE": "bmc=" + service.URL,
-	}})
+	b.Set = knative.Start(t, r, knative.Options{Replicas: 2, Mischief: 1.0 / 3, RepairService: "bmc=" + service.URL, Settings: map[string]string{"NODEMEND_POLL_INTERVAL": "1s"}})
 
 	t.Run("forged events change nothing", b.forgeries)
 	t.Run("every kind of repair heals through kills", b.everyRepair)

@@ -31,6 +31,8 @@ type Options struct {
 	Mischief float64
 	// Settings are added to the ConfigMap that every process reads.
 	Settings map[string]string
+	// RepairService is the variable of that name in repair's Secret.
+	RepairService string
 }
 
 // Set is the processes of deploy/knative, and their Broker.
@@ -59,7 +61,7 @@ func Start(t *testing.T, r *rig.Rig, options Options) *Set {
 	s.Apply(t, accessKinds...)
 	s.startBroker(rendered, options.Mischief)
 
-	configMaps, secrets := s.stores(rendered, options.Settings)
+	configMaps, secrets := s.stores(rendered, options)
 	for _, w := range append(Select[Workload](t, rendered, "serving.knative.dev/v1", "Service"), Select[Workload](t, rendered, "", "Deployment")...) {
 		pod := w.Spec.Template.Spec
 		if pod.Containers[0].Image != "nodemend" {
@@ -86,20 +88,22 @@ func Start(t *testing.T, r *rig.Rig, options Options) *Set {
 }
 
 // stores holds the rendered ConfigMap, and the Secrets that an installer makes.
-func (s *Set) stores(rendered []byte, settings map[string]string) (configMaps, secrets stores) {
+func (s *Set) stores(rendered []byte, options Options) (configMaps, secrets stores) {
 	lab := s.rig.Environment()
 	configMaps = stores{}
 	for _, c := range Select[corev1.ConfigMap](s.t, rendered, "", "ConfigMap") {
 		c.Data["NODEMEND_CLOUD_ENDPOINT"], c.Data["NODEMEND_REGION"] = lab["NODEMEND_CLOUD_ENDPOINT"], lab["NODEMEND_REGION"]
-		maps.Copy(c.Data, settings)
+		maps.Copy(c.Data, options.Settings)
 		configMaps[c.Name] = c.Data
 	}
 	maps.DeleteFunc(lab, func(name, _ string) bool { return !strings.HasPrefix(name, "ALIBABA_") })
+	repair := maps.Clone(lab)
+	repair["NODEMEND_REPAIR_SERVICE"], repair["NODEMEND_REPAIR_SERVICE_TOKEN"] = options.RepairService, rig.Token
 	return configMaps, stores{
 		"nodemend-redis":           {"url": s.rig.Redis.URL},
 		"nodemend-push":            {"NODEMEND_PUSH_TOKEN": rig.Token},
 		"nodemend-notify":          {"NODEMEND_NOTIFY": "webhook=" + s.rig.WebhookURL},
-		"nodemend-cloud-translate": lab, "nodemend-cloud-repair": lab, "nodemend-cloud-diagnose": lab,
+		"nodemend-cloud-translate": lab, "nodemend-cloud-repair": repair, "nodemend-cloud-diagnose": lab,
 	}
 }
 

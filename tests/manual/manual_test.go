@@ -71,9 +71,8 @@ func (d desk) everyYAMLBlockIsAccepted(t *testing.T) {
 		name := fmt.Sprintf("%s-%d", strings.ToLower(strings.TrimSuffix(filepath.Base(s.page), ".md")), i)
 		switch path := d.write(t, name, s.text); {
 		case hasKey(s.text, "receivers"):
-			secret := d.write(t, "robot-url", d.WebhookURL)
-			cmd := d.Command(t, "notify", "test", "--dry-run", "--notify-config", d.write(t, name, regexp.MustCompile(`/etc/\S+`).ReplaceAllString(s.text, secret)))
-			cmd.Env = append(cmd.Env, "ROBOT_SECRET=SECsimulated")
+			cmd := d.Command(t, "notify", "test", "--dry-run", "--notify-config", path)
+			cmd.Env = append(cmd.Env, "ROBOT_SECRET=SECsimulated", "ROBOT_URL="+d.WebhookURL)
 			output, err := cmd.CombinedOutput()
 			assert.NoError(t, err, "%s: %s", s.page, output)
 		case hasKey(s.text, "lingjunProduct"):

@@ -24,7 +24,7 @@ import (
 )
 
 func policyFor(pool, spec string) string {
-	return fmt.Sprintf("{apiVersion: nodemend.io/v1, kind: RepairPolicy, metadata: {name: %[1]s}, spec: {nodeSelector: {matchLabels: {%[2]s: %[1]s}}, %[3]s}}", pool, machines.PoolLabel, spec)
+	return fmt.Sprintf("---\n{apiVersion: nodemend.io/v1, kind: RepairPolicy, metadata: {name: %[1]s}, spec: {nodeSelector: {matchLabels: {%[2]s: %[1]s}}, %[3]s}}", pool, machines.PoolLabel, spec)
 }
 
 func (d desk) rehearse(t *testing.T, args ...string) (result rehearsal.Result) {

@@ -246,19 +246,19 @@ func TestANodeOwesItsProofBetweenTwoActions(t *testing.T) {
 }
 
 func TestAnEscalationKeepsItsSlotUnderABudget(t *testing.T) {
-	s := enforce(t, 2, "budgets: {repairsPerHour: 9}\nrules: [{faults: [gpu], repair: {actions: [reboot, manual, reboot]}}]")
+	s := enforce(t, 2, "budgets: {repairsPerHour: 9}\nrules: [{faults: [gpu], repair: {actions: [reboot, job], job: default/slow}}]")
+	require.NoError(t, s.Cluster.ApplyJobTemplate(t.Context(), machines.JobTemplate("slow", machines.Reboots, 50*time.Minute)))
 	s.Fleet.Break(node, xid48, machines.ByHardwareRepair)
 	s.awaitStep(node, api.StepVerify)
-	s.Fleet.Break("gpu-2", xid79)
+	s.Fleet.Break("gpu-2", xid48)
 	s.stays("gpu-2", api.ParallelLimitReached, 30*time.Minute)
-	require.Equal(t, api.ManualRepairNeeded, s.Status(node).Reason)
 	require.Len(t, s.Status(node).Admissions, 2)
 }
 
 func TestAJobIsFollowedToItsEndWhileAPersonHoldsTheNode(t *testing.T) {
 	s, _ := metal(t, cloud.Other, "repair: {action: job, job: default/reboot}")
 	s.Fleet.Break(node, xid48)
-	s.AwaitReason(node, api.Repairing)
+	require.True(t, s.RunUntil(func() bool { return len(s.Cluster.Jobs(node)) > 0 }, time.Minute))
 	s.grant(node, api.VerbHold)
 	require.Empty(t, s.stays(node, api.Held, 2*time.Hour).Plan.Failure)
 }

@@ -52,7 +52,7 @@ spec:
             - --leader-elect
             - --lease-namespace={{ .Release.Namespace }}
             {{- range $name, $value := .Values.flags }}
-            {{- if has $name (list "push-token" "repair-service-token" "redis" "notify") }}
+            {{- if has $name (list "push-token" "repair-service" "repair-service-token" "redis" "notify") }}
             {{- fail (printf "flags.%s would show a secret to whoever can read pods; put it in the Secret %s" $name $.Values.secretName) }}
             {{- end }}
             - {{ printf "--%s=%v" $name $value | quote }}

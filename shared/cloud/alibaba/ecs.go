@@ -35,14 +35,11 @@ func jsonList(id string) string {
 type instancesReply struct {
 	Instances *struct {
 		Instance []struct {
-			ID                     string `json:"InstanceId"`
-			Status                 string
-			GPUAmount              int
-			LocalStorageAmount     int
-			OperationLocks         struct{ LockReason []struct{ LockReason string } }
-			DedicatedHostAttribute struct {
-				ID string `json:"DedicatedHostId"`
-			}
+			ID                 string `json:"InstanceId"`
+			Status             string
+			GPUAmount          int
+			LocalStorageAmount int
+			OperationLocks     struct{ LockReason []struct{ LockReason string } }
 		}
 	}
 }
@@ -65,10 +62,7 @@ func (c *Client) Instance(ctx context.Context, machine cloud.Machine) (cloud.Ins
 		if found.ID != machine.ID {
 			continue
 		}
-		instance := cloud.Instance{
-			Status: found.Status, GPUs: found.GPUAmount, LocalDisks: found.LocalStorageAmount,
-			DedicatedHost: found.DedicatedHostAttribute.ID != "",
-		}
+		instance := cloud.Instance{Status: found.Status, GPUs: found.GPUAmount, LocalDisks: found.LocalStorageAmount}
 		for _, lock := range found.OperationLocks.LockReason {
 			instance.Locks = append(instance.Locks, lock.LockReason)
 		}

@@ -29,11 +29,11 @@ func TestLingjunEventsTellTheStoryInOrder(t *testing.T) {
 	require.NoError(t, err)
 	var story []string
 	for _, e := range found.Events {
-		story = append(story, fmt.Sprintf("%v %s %s %s %t", e.Time.Sub(start), e.ResourceID, e.Work, e.Stage, e.HyperNode))
+		story = append(story, fmt.Sprintf("%v %s %s %s", e.Time.Sub(start), e.ResourceID, e.Work, e.Stage))
 	}
 	assert.Equal(t, []string{
-		"0s e01-one HardwareRepair Inquiring false", "0s e01-one HardwareRepair Terminated false",
-		"1m0s hn-1 Reboot Inquiring true", "1m0s hn-1 Reboot Executing true", "3m0s hn-1 Reboot Finished true",
+		"0s e01-one HardwareRepair Inquiring", "0s e01-one HardwareRepair Terminated",
+		"1m0s hn-1 Reboot Inquiring", "1m0s hn-1 Reboot Executing", "3m0s hn-1 Reboot Finished",
 	}, story)
 
 	found, err = w.client.LingjunEvents(t.Context(), start.Add(2*time.Minute), w.now())
@@ -53,7 +53,7 @@ func TestEachNoticeIsReadByItself(t *testing.T) {
 	found, err := client.LingjunEvents(t.Context(), start, start)
 	require.NoError(t, err)
 	assert.Equal(t, []cloud.LingjunEvent{
-		{ID: "1", ResourceID: "hn-1", Work: cloud.HardwareRepair, HyperNode: true, Stage: cloud.EventInquiring, Time: time.Unix(1, 0).UTC()},
+		{ID: "1", ResourceID: "hn-1", Work: cloud.HardwareRepair, Stage: cloud.EventInquiring, Time: time.Unix(1, 0).UTC()},
 		{ID: "2", ResourceID: "n-1", Work: cloud.RebootWork, Stage: cloud.EventUnclear, Time: time.Unix(2, 0).UTC()},
 	}, found.Events)
 	assert.Len(t, found.Malformed, 2)

@@ -44,7 +44,6 @@ func readNotice(raw json.RawMessage, assumptions cloud.Assumptions) (cloud.Lingj
 	status := cmp.Or(string(content[names.Status]), entry.Status, afterLast(entry.Name, ":"))
 	event.Stage = cmp.Or(assumptions.LingjunEventStatuses[strings.ToLower(status)], cloud.EventUnclear)
 	event.Work = meaning.Work
-	event.HyperNode = meaning.HyperNode || strings.EqualFold(string(content[names.ResourceType]), "HyperNode")
 	event.ResourceID = afterLast(cmp.Or(string(content[names.ResourceID]), entry.ResourceID), "/")
 
 	milliseconds, err := strconv.ParseInt(string(entry.Time), 10, 64)

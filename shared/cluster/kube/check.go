@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"strings"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
 	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/text"
 )
 
 // Check makes sure that Nodes, records and policies can be listed. Its error is one line, with the remedy.
@@ -89,4 +89,4 @@ func explained(cause error, format string, args ...any) error {
 func (e explainedError) Error() string { return e.line }
 func (e explainedError) Unwrap() error { return e.cause }
 
-func oneLine(err error) string { return strings.Join(strings.Fields(err.Error()), " ") }
+func oneLine(err error) string { return text.Clean(err.Error(), 2000) }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -86,8 +87,10 @@ func New(config *rest.Config) (*Client, error) {
 	return c, nil
 }
 
-// Host is the address of the API server.
-func (c *Client) Host() string { return c.config.Host }
+// Host is the address of the API server, less any password in it.
+func (c *Client) Host() string { return userInfo.ReplaceAllString(c.config.Host, "$1") }
+
+var userInfo = regexp.MustCompile(`^(\w+://)?[^/]*@`)
 
 // REST returns a client for any API group, whose requests end after 15s. It has
 // Go types for the core, apps, batch, policy, coordination, authentication and nodemend
