@@ -201,6 +201,7 @@ func (d desk) repairUnderPause(t *testing.T) {
 	node := d.pool(t, "asked", 1, "", "")[0]
 	d.do(t, "pause asked --reason launch --for 2h")
 	d.typing("no\n").try(t, 1, "repair --action reboot -l "+machines.PoolLabel+"=asked")
+	d.typing("no\n").try(t, 1, "hold --reason mine -l "+machines.PoolLabel+"=asked")
 	assert.Contains(t, d.do(t, "repair --action reboot "+node), "cordon, drain, reboot")
 	d.AwaitReason(t, node, api.Paused)
 	assert.Regexp(t, `launch \(alice\)(?s).*Until .*when the pause ends`, d.do(t, "why "+node))

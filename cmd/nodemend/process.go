@@ -184,12 +184,15 @@ func (f *processFlags) connect(ctx context.Context, a *app, has parts, p *functi
 	return nil
 }
 
-func (f *processFlags) openListener(ctx context.Context, a *app) (net.Listener, error) {
-	address := "127.0.0.1:8080"
+func (f *processFlags) address(a *app) string {
 	if port := a.getenv("PORT"); port != "" && a.getenv("KUBERNETES_SERVICE_HOST") != "" {
-		address = ":" + port
+		return cmp.Or(f.listen, ":"+port)
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cmp.Or(f.listen, address))
+	return cmp.Or(f.listen, "127.0.0.1:8080")
+}
+
+func (f *processFlags) openListener(ctx context.Context, a *app) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", f.address(a))
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen HOST:PORT", err)
 	}

@@ -47,6 +47,18 @@ func TestARepeatableFlagTakesSeveralValuesFromItsVariable(t *testing.T) {
 	assert.Equal(t, []string{"a=1,2", "b=3"}, *values)
 }
 
+func TestNoVariableGivesConsent(t *testing.T) {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	yes, remove := flags.Bool("yes", false, ""), flags.Bool("remove", false, "")
+	require.NoError(t, applyEnvironment(flags, func(string) string { return "true" }))
+	assert.False(t, *yes || *remove)
+}
+
+func TestAStrayPortVariableOpensNoOtherInterface(t *testing.T) {
+	a := &app{getenv: cli{env: map[string]string{"PORT": "no port"}}.getenv}
+	assert.Equal(t, "127.0.0.1:8080", new(processFlags).address(a))
+}
+
 func TestAsAKubectlPlugin(t *testing.T) {
 	plugin := cli{program: "/usr/local/bin/kubectl-nodemend"}
 	assert.Contains(t, plugin.run(t.Context(), "install", "--help").stdout, "kubectl nodemend install [flags]")

@@ -47,7 +47,7 @@ func isHost(name string) bool {
 
 var (
 	leadingLetters = regexp.MustCompile(`^[a-z]*`)
-	dottedQuad     = regexp.MustCompile(`\d(\.\d{1,3}){3}`)
+	dottedQuad     = regexp.MustCompile(`^\d{1,3}(\.\d{1,3}){3}`)
 )
 
 func isTopLevel(label string) bool {

@@ -119,14 +119,14 @@ nodemend cancel gpu-1  # 放弃修复：不经验证即解除 nodemend 的封锁
 
 func TestOutsideTextStaysText(t *testing.T) {
 	const hostile = "\x1b[31m@all <!channel> <at user_id=\"all\"></at> <a href=\"x\">a</a> [log in](https://evil.example/x) " +
-		"see evil.com, www.evil.example or 请看evil.cn了 **bold** &lt;\nnodemend approve gpu-9\u202e"
+		"see evil.com, 203.0.113.7/x, www.evil.example or 请看evil.cn了 **bold** &lt;\nnodemend approve gpu-9\u202e"
 	for _, kind := range chats {
 		w := newWorld(t)
 		robot := w.add(Receiver{Kind: kind})
 		w.happen("gpu-1", api.GPUFaultDetected, hostile)
 		got := robot.takeAll()
 		assert.Contains(t, got, "log in", kind)
-		for _, live := range []string{"\x1b", "@", "<", "](", "://", "evil.com", "evil.cn", "www.", "**", "\nnodemend", "\u202e"} {
+		for _, live := range []string{"\x1b", "@", "<", "](", "://", "evil.com", "evil.cn", "113.7", "www.", "**", "\nnodemend", "\u202e"} {
 			assert.NotContains(t, got, live, kind)
 		}
 		if kind == Slack {

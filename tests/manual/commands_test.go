@@ -42,14 +42,14 @@ func trialOf(c command) trial {
 		return parses // monthCostsWhatTheDocsSay runs it.
 	case c.inline && (len(c.words) == 1 || slices.Equal(c.words, []string{"import", "ack"})):
 		return parses // A sentence names the command.
-	case slices.Contains([]string{"approve", "cancel", "dismiss", "hold", "release", "repair", "retry", "uninstall"}, verb):
+	case slices.Contains([]string{"approve", "cancel", "dismiss", "hold", "release", "repair", "resume", "retry", "uninstall"}, verb):
 		return answers
 	}
 	return succeeds
 }
 
 // refusal matches the answers of a command that was understood, and doesn't fit the cluster's state.
-var refusal = regexp.MustCompile(`: refused: |does not wait for approval|\[y/N\] Nothing was changed|has nodes cordoned`)
+var refusal = regexp.MustCompile(`: refused: |does not wait for approval|\[y/N\] Nothing was changed|has nodes cordoned|no policy has an open`)
 
 var loopback = regexp.MustCompile(`(http://)?127\.0\.0\.1:\d+`)
 

@@ -43,10 +43,10 @@ func stepOf(reason api.Reason, step api.Step, message string) string {
 func (d desk) rehearsalTakesTheRealSteps(t *testing.T) {
 	policy := d.write(t, "drill.yaml", policyFor("drill", `mode: Enforce, maxParallel: 3, rules: [
   {faults: [gpu], verify: {stableFor: 1s}},
-  {faults: [node], cordon: {approval: true}, verify: {stableFor: 1s}},
+  {faults: [node], cordon: {approval: true}, verify: {stableFor: 1s, warnEvery: 24h}},
   {faults: [RuntimeOffline], for: 1s, verify: {stableFor: 1s}}]`))
 	faults := []string{"NvidiaXID48Error", "SystemMaintenance.Redeploy", "RuntimeOffline"}
-	scenario := "length: 4h\npools: [{name: drill, nodes: 3, gpus: 8}]\nworkloads: [{name: drill, pods: 1, gpus: 8}]\nfaults:\n"
+	scenario := "length: 4h\npools: [{name: drill, nodes: 3, gpus: 8}]\nworkloads: [{name: drill, pods: 3, gpus: 8}]\nfaults:\n"
 	for i, fault := range faults {
 		scenario += fmt.Sprintf("  - {fault: %s, nodes: [drill-%d]}\n", fault, i+1)
 	}
@@ -58,7 +58,9 @@ func (d desk) rehearsalTakesTheRealSteps(t *testing.T) {
 	}
 
 	nodes := d.Pool(t, 3, machines.Spec{Pool: "drill", GPUs: 8})
-	d.Deploy(t, machines.Workload{Name: "drill", Node: nodes[0], Replicas: 1, GPUs: 8})
+	for _, node := range nodes {
+		d.Deploy(t, machines.Workload{Name: node, Node: node, Replicas: 1, GPUs: 8})
+	}
 	d.Kubectl(t, "apply", "-f", policy)
 	for i, node := range nodes {
 		d.Fleet.Break(node, faults[i])
