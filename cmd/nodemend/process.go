@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -114,6 +115,9 @@ func (f *processFlags) start(cmd *cobra.Command, a *app, has parts, work func(co
 	announce(has, p, credentials)
 	if redis != nil {
 		defer p.Tally.Start()()
+	}
+	if has.watch && a.getenv("GOGC") == "" {
+		debug.SetGCPercent(50) // Most of the heap is the cache of Nodes, which is no garbage.
 	}
 	// Redis may come later, and plans that are under way don't need it.
 	if has.watch {

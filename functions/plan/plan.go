@@ -114,5 +114,5 @@ func rivals(ctx context.Context, p *step.Pass) ([]api.RepairPlan, error) {
 	if p.Policy().Spec.Budgets.RepairsPerHour > 0 {
 		return p.Env.Cluster.Plans(ctx)
 	}
-	return p.Env.Cluster.PlansInSlots(ctx, p.Plan().PoolKey())
+	return p.Env.Cluster.PlansInSlots(ctx, p.Plan().PoolKey(), p.Record.ResourceVersion)
 }

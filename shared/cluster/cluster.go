@@ -5,6 +5,8 @@ package cluster
 
 import (
 	"context"
+	"slices"
+	"unique"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -42,8 +44,9 @@ type Client interface {
 	Plan(ctx context.Context, node string) (*api.RepairPlan, error)
 	// Plans lists all records, sorted by name.
 	Plans(ctx context.Context) ([]api.RepairPlan, error)
-	// PlansInSlots lists, consistently, the records whose status.slotPool is pool.
-	PlansInSlots(ctx context.Context, pool string) ([]api.RepairPlan, error)
+	// PlansInSlots lists the records whose status.slotPool is pool. It shows every write
+	// up to the record's resourceVersion since, or up to now if that is empty.
+	PlansInSlots(ctx context.Context, pool, since string) ([]api.RepairPlan, error)
 	// CreatePlan makes an empty record.
 	CreatePlan(ctx context.Context, node string) (*api.RepairPlan, error)
 	UpdatePlanSpec(ctx context.Context, plan *api.RepairPlan) (*api.RepairPlan, error)
@@ -78,16 +81,34 @@ type Watcher interface {
 }
 
 // StripNode returns what decisions read of a Node, without the images and
-// managed fields that make up most of its size. It shares memory with node.
+// managed fields that make up most of its size. It shares memory with node, and the
+// words that most Nodes repeat with those.
 func StripNode(node *corev1.Node) *corev1.Node {
 	stripped := &corev1.Node{ObjectMeta: node.ObjectMeta, Spec: node.Spec}
-	stripped.ManagedFields = nil
+	stripped.ManagedFields, stripped.Labels = nil, internKeysAndValues(node.Labels)
 	info := node.Status.NodeInfo
 	stripped.Status = corev1.NodeStatus{
-		Conditions:  node.Status.Conditions,
+		Conditions:  slices.Clone(node.Status.Conditions),
 		Capacity:    node.Status.Capacity,
 		Allocatable: node.Status.Allocatable,
 		NodeInfo:    corev1.NodeSystemInfo{BootID: info.BootID, KernelVersion: info.KernelVersion, OSImage: info.OSImage},
 	}
+	for i := range stripped.Status.Conditions {
+		c := &stripped.Status.Conditions[i]
+		c.Type, c.Status, c.Reason, c.Message = intern(c.Type), intern(c.Status), intern(c.Reason), intern(c.Message)
+	}
 	return stripped
+}
+
+func intern[S ~string](s S) S { return unique.Make(s).Value() }
+
+func internKeysAndValues(labels map[string]string) map[string]string {
+	if labels == nil {
+		return nil
+	}
+	interned := make(map[string]string, len(labels))
+	for key, value := range labels {
+		interned[intern(key)] = intern(value)
+	}
+	return interned
 }

@@ -56,7 +56,7 @@ func Gather(ctx context.Context, client cluster.Client, targets []Target, now ti
 }
 
 func addHolders(ctx context.Context, client cluster.Client, pool string, records map[string]*api.RepairPlan) error {
-	holders, err := client.PlansInSlots(ctx, pool)
+	holders, err := client.PlansInSlots(ctx, pool, "")
 	for i := range holders {
 		if records[holders[i].Name] == nil {
 			records[holders[i].Name] = &holders[i]

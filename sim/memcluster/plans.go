@@ -38,7 +38,7 @@ func (c *Cluster) Plans(ctx context.Context) ([]api.RepairPlan, error) {
 }
 
 // PlansInSlots lists the records whose status.slotPool is pool.
-func (c *Cluster) PlansInSlots(ctx context.Context, pool string) ([]api.RepairPlan, error) {
+func (c *Cluster) PlansInSlots(ctx context.Context, pool, _ string) ([]api.RepairPlan, error) {
 	return serveList(ctx, &c.plans, func(plan *api.RepairPlan) bool { return plan.Status.SlotPool == pool })
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodemend/nodemend/functions/watch"
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/faults"
 	"github.com/nodemend/nodemend/tests/knative"
@@ -22,7 +23,7 @@ import (
 
 var (
 	storm = flag.Int("storm", 0, "how many nodes fail at once; the cluster has five times as many, and 0 skips the benchmark")
-	watch = flag.Duration("watch", time.Minute, "how long an idle nodemend is watched")
+	brief = flag.Bool("brief", false, "watch an idle nodemend for seconds, not minutes")
 )
 
 const policy = `{apiVersion: nodemend.io/v1, kind: RepairPolicy, metadata: {name: %[1]s}, spec: {mode: Enforce, fuse: 100%%,
@@ -45,18 +46,24 @@ func TestSpeed(t *testing.T) {
 	require.NoError(t, f.Client.Apply(t.Context(), fmt.Appendf(nil, policy, "narrow", "1", true)))
 
 	t.Run("floor", func(t *testing.T) { f.floor(t, one) })
-	t.Run("one process", func(t *testing.T) {
-		f.measure(t, one, []*rig.Process{f.Run(t, "--poll-interval=30s")})
-	})
-	t.Run("functions as processes", func(t *testing.T) {
-		started := knative.Start(t, f.Rig, knative.Options{Replicas: 1})
-		var processes []*rig.Process
-		for _, name := range started.Names() {
-			processes = append(processes, started.Replicas(name)...)
-		}
-		f.measure(t, set, processes)
-	})
-	t.Run("a queue in one process", func(t *testing.T) { f.queue(t, queue, []*rig.Process{f.Run(t, "--poll-interval=30s")}) })
+	healthy := fmt.Sprint(5*n, " healthy nodes")
+	t.Run("idle in one process", func(t *testing.T) { f.idle(t, healthy, f.oneProcess(t), 0, time.Minute) })
+	t.Run("idle as processes", func(t *testing.T) { f.idle(t, healthy, f.processes(t), 0, time.Minute) })
+	t.Run("repairs in one process", func(t *testing.T) { f.measure(t, one, f.oneProcess(t)) })
+	t.Run("repairs as processes", func(t *testing.T) { f.measure(t, set, f.processes(t)) })
+	t.Run("queue in one process", func(t *testing.T) { f.queue(t, queue, f.oneProcess(t)) })
+}
+
+func (f *fleet) oneProcess(t *testing.T) []*rig.Process {
+	return []*rig.Process{f.Run(t, "--poll-interval=30s")}
+}
+
+func (f *fleet) processes(t *testing.T) (processes []*rig.Process) {
+	started := knative.Start(t, f.Rig, knative.Options{Replicas: 1})
+	for _, name := range started.Names() {
+		processes = append(processes, started.Replicas(name)...)
+	}
+	return processes
 }
 
 func report(t *testing.T, format string, args ...any) {
@@ -111,8 +118,7 @@ func (f *fleet) floor(t *testing.T, on trial) {
 }
 
 func (f *fleet) measure(t *testing.T, on trial, processes []*rig.Process) {
-	f.idle(t, fmt.Sprint(5**storm, " healthy nodes"), processes)
-
+	awaitRest(t, processes)
 	for _, node := range on.single {
 		f.addPods(t, node, 5)
 	}
@@ -142,13 +148,17 @@ func (f *fleet) measure(t *testing.T, on trial, processes []*rig.Process) {
 	report(t, "peak memory through all that: %.0f MiB", peakMiB(t, processes))
 }
 
-func (f *fleet) idle(t *testing.T, scene string, processes []*rig.Process) {
+func (f *fleet) idle(t *testing.T, scene string, processes []*rig.Process, after, length time.Duration) {
+	if *brief {
+		after, length = 0, 5*time.Second
+	}
+	time.Sleep(after)
 	awaitRest(t, processes)
 	before, used, calls := f.requests(t), cpu(t, processes), len(f.Cloud.Calls())
-	time.Sleep(*watch)
-	share, after := float64(cpu(t, processes)-used)/float64(*watch), f.requests(t)
-	report(t, "%s for %s: %d writes, %d reads, %d cloud calls, %.1f%% of a core, peak memory %.0f MiB", scene, *watch,
-		after.writes-before.writes, after.reads-before.reads, len(f.Cloud.Calls())-calls, 100*share, peakMiB(t, processes))
+	time.Sleep(length)
+	share, end := float64(cpu(t, processes)-used)/float64(length), f.requests(t)
+	report(t, "%s for %s: %d writes, %d reads, %d cloud calls, %.1f%% of a core, peak memory %.0f MiB", scene, length,
+		end.writes-before.writes, end.reads-before.reads, len(f.Cloud.Calls())-calls, 100*share, peakMiB(t, processes))
 }
 
 func (f *fleet) queue(t *testing.T, nodes []string, processes []*rig.Process) {
@@ -156,7 +166,8 @@ func (f *fleet) queue(t *testing.T, nodes []string, processes []*rig.Process) {
 	f.awaitReason(t, api.ApprovalRequired, nodes[0])
 	f.fail(t, nodes[1:]...)
 	f.awaitReason(t, api.ParallelLimitReached, nodes[1:]...)
-	f.idle(t, fmt.Sprint(len(nodes)-1, " plans waiting"), processes)
+	// New entries are offered to notify for three minutes. After that, one resync is all that happens.
+	f.idle(t, fmt.Sprint(len(nodes)-1, " plans waiting"), processes, 3*time.Minute, watch.DefaultResync)
 
 	var gaps []time.Duration
 	for holder := nodes[0]; len(gaps) < 5; {

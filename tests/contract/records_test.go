@@ -69,10 +69,13 @@ func slots(t *testing.T, s subject) {
 	for node, pool := range map[string]string{"slot-b": "p/a", "slot-a": "p/a", "slot-c": "p/", "slot-d": ""} {
 		record := must(s.CreatePlan(t.Context(), node))(t)
 		record.Status.SlotPool = pool
-		must(s.UpdatePlanStatus(t.Context(), record))(t)
+		written := must(s.UpdatePlanStatus(t.Context(), record))(t)
+		if pool != "" {
+			assert.Contains(t, names(must(s.PlansInSlots(t.Context(), pool, written.ResourceVersion))(t)), node)
+		}
 	}
-	assert.Equal(t, []string{"slot-a", "slot-b"}, names(must(s.PlansInSlots(t.Context(), "p/a"))(t)))
-	assert.Equal(t, []string{"slot-c"}, names(must(s.PlansInSlots(t.Context(), "p/"))(t)))
+	assert.Equal(t, []string{"slot-a", "slot-b"}, names(must(s.PlansInSlots(t.Context(), "p/a", ""))(t)))
+	assert.Equal(t, []string{"slot-c"}, names(must(s.PlansInSlots(t.Context(), "p/", ""))(t)))
 	assert.True(t, slices.IsSorted(names(must(s.Plans(t.Context()))(t))))
 }
 

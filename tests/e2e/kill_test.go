@@ -90,7 +90,7 @@ func twoHyperNodes(t *testing.T, r *rig.Rig) {
 		if atBarrier.Load() || path.Base(write.URL.Path) != "status" {
 			return false
 		}
-		records, _ := r.Client.PlansInSlots(t.Context(), api.PoolKey(pool, pool))
+		records, _ := r.Client.PlansInSlots(t.Context(), api.PoolKey(pool, pool), "")
 		committed := slices.ContainsFunc(records, func(record api.RepairPlan) bool { return record.Status.Plan.CommittedTo != "" })
 		return committed && atBarrier.CompareAndSwap(false, true)
 	})

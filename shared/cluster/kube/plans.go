@@ -24,10 +24,10 @@ func (c *Client) Plans(ctx context.Context) ([]api.RepairPlan, error) {
 
 func planItems(page *api.RepairPlanList) []api.RepairPlan { return page.Items }
 
-// PlansInSlots lists, consistently, the records whose status.slotPool is pool.
-func (c *Client) PlansInSlots(ctx context.Context, pool string) ([]api.RepairPlan, error) {
+// PlansInSlots is part of cluster.Client.
+func (c *Client) PlansInSlots(ctx context.Context, pool, since string) ([]api.RepairPlan, error) {
 	inPool := fields.OneTermEqualSelector("status.slotPool", pool).String()
-	found, err := list(ctx, query{client: c.own, resource: plans, fields: inPool}, planItems)
+	found, err := list(ctx, query{client: c.own, resource: plans, fields: inPool, since: since}, planItems)
 	if !apierrors.IsBadRequest(err) {
 		return found, err
 	}
