@@ -123,6 +123,16 @@ func (s scene) grant(name string, verb api.Verb) {
 	require.True(s.t, answer.Accepted, answer.Message)
 }
 
+// AwaitReason also checks that a reason which people are told of is an Event on the Node.
+func (s scene) AwaitReason(name string, reason api.Reason) api.RepairPlanStatus {
+	s.t.Helper()
+	status := s.World.AwaitReason(name, reason)
+	if reason.Told() && s.Node(name) != nil {
+		require.Contains(s.t, s.Reasons(name), reason)
+	}
+	return status
+}
+
 // stays lets time pass, and fails unless the node has this reason throughout.
 func (s scene) stays(name string, reason api.Reason, d time.Duration) api.RepairPlanStatus {
 	s.t.Helper()
