@@ -28,7 +28,9 @@ func (v *View) steer() {
 	v.seeOthersWork()
 	if touched(plan) {
 		v.steerRepaired()
-	} else {
+	}
+	// No else: a repair by hand that didn't help leaves the plan as it was before.
+	if !touched(plan) {
 		v.steerUnrepaired()
 	}
 	v.climbIfSurvived()

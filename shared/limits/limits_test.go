@@ -84,6 +84,7 @@ func contract(t *testing.T, client redis.UniversalClient) {
 		f.publish(2, nil, abc)
 		f.takes(Full, false, abc...)
 		f.takes(Taken, true, abc...)
+		f.takes(Full, true, "a")
 	})
 	run("an open fuse admits nothing", func(f fixture) {
 		require.NoError(f.t, Publish(f.t.Context(), client, f.t.Name(), pools.Count{Status: api.PoolStatus{Slots: 1}, Front: abc, Tripped: true}))

@@ -18,15 +18,15 @@ for i = 2, #ARGV do
     wanted[#wanted + 1] = ARGV[i]
   end
 end
-if #wanted == 0 then
-  return 'taken'
-end
 
+-- Seats that are held already must fit too, or the plan would take them and then fail to confirm.
 local total = redis.call('SCARD', held) + #wanted
 local alone = ARGV[1] == '1' and total == #ARGV - 1
 if total > tonumber(pool[1]) and not alone then
   return 'full'
 end
-redis.call('SADD', held, unpack(wanted))
-redis.call('EXPIRE', held, 86400)
+if #wanted > 0 then
+  redis.call('SADD', held, unpack(wanted))
+  redis.call('EXPIRE', held, 86400)
+end
 return 'taken'

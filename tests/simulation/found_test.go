@@ -6,9 +6,11 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/cloud"
+	"github.com/nodemend/nodemend/shared/events"
 	"github.com/nodemend/nodemend/sim/machines"
 	"github.com/nodemend/nodemend/sim/memcluster"
 	"github.com/nodemend/nodemend/sim/simcloud"
@@ -111,4 +113,32 @@ func TestEachRepairOfOneHyperNodeCountsTowardTheHour(t *testing.T) {
 	w.Fleet.Break("n1", xid48)
 	w.Run(10 * time.Minute)
 	require.Equal(t, api.RepairBudgetSpent, w.Status("n1").Reason)
+}
+
+func TestAHardwareRepairTakesOverFromARebootThatWaitsForIt(t *testing.T) {
+	w := scene(t, "{mode: Enforce, rules: [{faults: [system, node], repair: {allowReboot: true, allowDataLoss: true}}]}")
+	w.Fleet.Add(machines.Spec{Name: "l1", Kind: cloud.Lingjun, GPUs: 2})
+	w.Fleet.Break("l1", "RuntimeOffline", machines.ByReboot)
+	w.AwaitReason("l1", api.Verifying)
+	w.Fleet.Break("l1", "Node.HardwareFault.HOST")
+	w.AwaitHealed("l1")
+	require.Equal(t, []string{"RunCommand", "ApproveOperation"}, w.Changes("l1"))
+}
+
+func TestANodeThatWasRebootedInVainAndUncordonedUnseenIsNotDrained(t *testing.T) {
+	w := scene(t, "{mode: Enforce, rules: [{faults: [gpu], drain: {onTimeout: Hold}, repair: {action: manual}}]}")
+	w.Fleet.Deploy(machines.Workload{Name: "guarded", Replicas: 1, MinAvailable: 1, Node: "n2"})
+	w.Run(time.Minute)
+	w.Fleet.Break("n2", xid48, machines.ByPerson)
+	w.AwaitReason("n2", api.DrainBlocked)
+	w.Stop()
+	w.Fleet.Reboot("n2")
+	w.Run(10 * time.Minute)
+	w.Cluster.EditNode("n2", func(n *corev1.Node) { n.Spec.Unschedulable = false })
+	w.Cluster.DeleteBudget("default", "guarded")
+	pod := w.Pods("n2")[0].UID
+	w.Send(events.New(events.StepDrain, "a late broker", "1", "n2", w.Now()))
+	w.Start()
+	w.Run(time.Minute)
+	require.Equal(t, pod, w.Pods("n2")[0].UID, w.Story("n2"))
 }

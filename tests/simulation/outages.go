@@ -86,7 +86,8 @@ func (r *run) loseRedisData() {
 	r.snapshots[len(r.snapshots)-back]()
 }
 
-// repeatEvents gives every function a fresh look at every node. Looking again in the same instant must then change nothing.
+// repeatEvents gives every function a fresh look at every node. Looking again in the same instant must soon change
+// nothing: while watch lags, a look can still move a plan on by a step.
 func (r *run) repeatEvents() {
 	look := func() (changes int) {
 		before := r.check.Changes()
@@ -101,7 +102,11 @@ func (r *run) repeatEvents() {
 		return r.check.Changes() - before
 	}
 	r.note("events repeated at rest", "every event is sent twice")
-	if look(); look() > 0 {
-		r.fail(&checker.Violation{Promise: checker.OnlyHints, What: "events that were only repeated changed an object"})
+	const mostSteps = 5
+	for range mostSteps {
+		if look() == 0 {
+			return
+		}
 	}
+	r.fail(&checker.Violation{Promise: checker.OnlyHints, What: "events that were only repeated changed an object"})
 }

@@ -95,7 +95,7 @@ func (m *moment) surelyTripped(of *api.Plan) bool {
 	members, faulty := m.members(of.Policy, of.Pool), 0
 	for _, r := range members {
 		record := m.records[r.node.Name]
-		if record == nil || len(record.Spec.Requests) > 0 || len(r.node.Spec.Taints) > 0 || record.Status.Machine.NodeUID != r.node.UID {
+		if record == nil || len(record.Spec.Requests) > 0 || len(r.node.Spec.Taints) > 0 || record.Status.Machine.NodeUID != r.node.UID || record.Status.Machine.NeverReady {
 			continue
 		}
 		if slices.ContainsFunc(record.Status.Faults, func(f api.Fault) bool { return f.Event != nil && f.Event.HyperNode != nil && f.State != api.Ended }) {

@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -88,7 +89,7 @@ func loosest(readings []reading, of func(api.Budgets) int) (budget int) {
 
 // admit counts a slot against its pool's hour.
 func (c *Checker) admit(a act) *Violation {
-	this := admission{a.record.Status.SlotPool, a.pass.Name, a.pass.at}
+	this := admission{a.record.Status.SlotPool, fmt.Sprint(a.plan.ID, a.plan.RequeueAt), a.pass.at}
 	if group := a.plan.HyperNode; group != nil {
 		if c.followsSibling(a) {
 			return nil
