@@ -66,7 +66,7 @@ func admit(ctx context.Context, p *step.Pass) error {
 			return nil // The policy's status says so in a moment.
 		}
 	}
-	if pool.Slots >= pool.Size && p.Policy().Spec.Budgets.RepairsPerHour == 0 {
+	if p.Policy().Unlimited() && p.Policy().Spec.Budgets.RepairsPerHour == 0 {
 		p.Confirm()
 		return nil
 	}

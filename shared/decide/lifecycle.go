@@ -64,7 +64,7 @@ func (v *View) givesWay(f *api.Fault, next api.Procedure) bool {
 		return false
 	case plan.Milestones.Verified != nil:
 		return true
-	case plan.Escalated && accepted(plan, api.ActionReboot) == nil && next.ErasesDisks && v.pendingHardwareRepair() != nil:
+	case plan.Escalated && accepted(plan, api.ActionReboot) == nil && next.Rank > plan.Procedure.Rank && v.pendingHardwareRepair() != nil:
 		return true // The reboot after a command waits for that repair, which can't wait for the reboot.
 	case plan.Failure == "" && (plan.Sent() || plan.CommittedTo != "" && plan.Milestones.Repaired != nil):
 		return false

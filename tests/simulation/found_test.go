@@ -8,9 +8,12 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodemend/nodemend/functions/plan"
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/cloud"
 	"github.com/nodemend/nodemend/shared/events"
+	"github.com/nodemend/nodemend/shared/limits"
+	"github.com/nodemend/nodemend/shared/pools"
 	"github.com/nodemend/nodemend/sim/machines"
 	"github.com/nodemend/nodemend/sim/memcluster"
 	"github.com/nodemend/nodemend/sim/simcloud"
@@ -141,4 +144,22 @@ func TestANodeThatWasRebootedInVainAndUncordonedUnseenIsNotDrained(t *testing.T)
 	w.Start()
 	w.Run(time.Minute)
 	require.Equal(t, pod, w.Pods("n2")[0].UID, w.Story("n2"))
+}
+
+func TestAPoolThatHasGrownSinceItsCountKeepsItsLimit(t *testing.T) {
+	w := scene(t, "{mode: Enforce, nodeSelector: {matchLabels: {in: it}}, rules: [{faults: [gpu], repair: {action: manual}}]}")
+	join := func(name string) {
+		w.Cluster.EditNode(name, func(n *corev1.Node) { n.Labels["in"] = "it" })
+	}
+	join("n1")
+	w.Fleet.Break("n1", xid48)
+	pool := w.AwaitReason("n1", api.ManualRepairNeeded).SlotPool
+	w.Stop()
+	join("n2")
+	w.Fleet.Break("n2", xid48)
+	w.Run(time.Minute)
+	rolledBack := pools.Count{Status: api.PoolStatus{Slots: 1}, Front: []string{"n2"}}
+	require.NoError(t, limits.Publish(t.Context(), w.Env().Redis, pool, rolledBack))
+	require.NoError(t, plan.New(w.Env()).Handle(t.Context(), events.New(events.NodeChanged, "a late broker", "1", "n2", w.Now())))
+	require.Equal(t, api.ParallelLimitReached, w.Status("n2").Reason)
 }
