@@ -33,15 +33,6 @@ func queue(ctx context.Context, p *step.Pass) error {
 	if held || unseen && (len(plan.Work.Gangs) > 0 || plan.HyperNode != nil) {
 		return nil // The pool's count must learn who may go, and with whom, before it says whose turn it is.
 	}
-	// The slots of a hypernode's other nodes are taken with this one, and their surveys may be old.
-	for _, sibling := range decide.Seats(p.Record) {
-		if sibling == p.Name {
-			continue
-		}
-		if running, err := p.Env.Cluster.Pods(ctx, sibling); err != nil || p.Protects(running) {
-			return err
-		}
-	}
 	return admit(ctx, p)
 }
 
@@ -64,6 +55,16 @@ func admit(ctx context.Context, p *step.Pass) error {
 			return nil
 		case verdict == limits.Tripped:
 			return nil // The policy's status says so in a moment.
+		}
+	}
+	// The slots of a hypernode's other nodes are taken with this one, and their surveys may be old. It is their turn
+	// too, so one that has a protected pod is about to say so.
+	for _, sibling := range decide.Seats(p.Record) {
+		if sibling == p.Name {
+			continue
+		}
+		if running, err := p.Env.Cluster.Pods(ctx, sibling); err != nil || p.Protects(running) {
+			return err
 		}
 	}
 	if p.Policy().Unlimited() && p.Policy().Spec.Budgets.RepairsPerHour == 0 {

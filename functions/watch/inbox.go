@@ -106,7 +106,7 @@ func (w *Watch) absorb(n news) {
 				w.stale[sibling] = true
 			}
 		}
-		if p := w.pools[t.outlook.pool]; p != nil && t.outlook.Step == api.StepQueue {
+		if p := w.pools[t.outlook.pool]; p != nil && record != nil && record.Status.Step == api.StepQueue {
 			p.unpublished = true // It may have taken a slot and stepped back, which shows that Redis is out of date.
 		}
 		t.record, w.stale[name] = record, true

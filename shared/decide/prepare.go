@@ -57,7 +57,7 @@ func (v *View) protected(left pods.Sorted) []*corev1.Pod {
 
 // Protects reports whether any of a sibling's pods would put its hypernode's repair off.
 func (v *View) Protects(running []corev1.Pod) bool {
-	return !v.siblingConfirmed() && len(v.protected(pods.Sort(running, v.Node, &api.DrainProgress{}, v.Now))) > 0
+	return v.stopsPods() && !v.siblingConfirmed() && len(v.protected(pods.Sort(running, v.Node, &api.DrainProgress{}, v.Now))) > 0
 }
 
 func (v *View) nothingProtected() *hold {

@@ -71,7 +71,7 @@ func (r *run) twist(at point) (stalled time.Duration, fails bool) {
 			r.Send(pick(r.dice, pass.Event, r.hint(subject), r.hint(r.anyNode())))
 		}
 	case hits(r.weather.Stall):
-		stalled = pick(r.dice, r.upTo(time.Minute), r.upTo(longestStall))
+		stalled = pick(r.dice, r.upTo(time.Minute), r.upTo(longestStall), longestStall)
 		r.note("stall", "%s stalls for %s %s", name, stalled, at)
 	case hits(r.weather.Crash):
 		r.note("crash", "%s crashes %s", name, at)
