@@ -9,6 +9,7 @@ import (
 	"github.com/nodemend/nodemend/shared/cloud"
 	"github.com/nodemend/nodemend/shared/events"
 	"github.com/nodemend/nodemend/sim/machines"
+	"github.com/nodemend/nodemend/sim/memcluster"
 	"github.com/nodemend/nodemend/sim/simcloud"
 )
 
@@ -124,8 +125,18 @@ func (r *run) removeNode() {
 	}
 }
 
-func (r *run) landPod() {
-	if name := r.busyNode(); r.Node(name) != nil {
+func (r *run) landPod() { r.landPodOn(r.busyNode()) }
+
+// landPodAtBarrier aims at a hypernode's member that has found itself empty, a moment which chance alone seldom hits.
+func (r *run) landPodAtBarrier(request memcluster.Request) {
+	committing := request.Resource == "repairplans/status" && inHyperNode(request.Name) && r.Status(request.Name).Step == api.StepRepair
+	if committing && r.chance(5*r.weather.Race) {
+		r.landPodOn(request.Name)
+	}
+}
+
+func (r *run) landPodOn(name string) {
+	if r.Node(name) != nil {
 		r.note("late pod", "a pod that tolerates a cordon lands on %s", name)
 		r.addPod(name, "StatefulSet", "stubborn", nil)
 	}

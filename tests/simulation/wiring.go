@@ -60,6 +60,7 @@ func (r *run) beforeRequest(request memcluster.Request) error {
 	if r.apiDown {
 		return errInjected
 	}
+	r.landPodAtBarrier(request)
 	if stalled, fails := r.twist(pointOf("before", request)); fails || r.timesOut(request, stalled) {
 		return pick[error](r.dice, errInjected, apierrors.NewTooManyRequests("the API server is busy", 1))
 	}
@@ -104,7 +105,13 @@ func (r *run) afterRequest(request memcluster.Request, err error) error {
 			r.check.Annotated(pass, node, pod)
 		}
 	}
-	if stalled, fails := r.twist(pointOf("after", request)); fails || r.timesOut(request, stalled) {
+	at := pointOf("after", request)
+	if request.Resource == "repairplans/status" {
+		if plan := r.Status(request.Name).Plan; plan != nil && plan.Unsettled() {
+			at.weight = 40 // The intent is written, and the call not yet made.
+		}
+	}
+	if stalled, fails := r.twist(at); fails || r.timesOut(request, stalled) {
 		return errInjected
 	}
 	return err
