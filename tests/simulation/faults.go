@@ -130,7 +130,7 @@ func (r *run) landPod() { r.landPodOn(r.busyNode()) }
 // landPodAtBarrier aims at a hypernode's member that has found itself empty, a moment which chance alone seldom hits.
 func (r *run) landPodAtBarrier(request memcluster.Request) {
 	committing := request.Resource == "repairplans/status" && inHyperNode(request.Name) && r.Status(request.Name).Step == api.StepRepair
-	if committing && r.chance(5*r.weather.Race) {
+	if committing && r.result.Seen["late pod"] == 0 && r.chance(0.15) {
 		r.landPodOn(request.Name)
 	}
 }
