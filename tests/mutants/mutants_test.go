@@ -16,7 +16,7 @@ import (
 var hunt = flag.Bool("hunt", false, "build each mutant and have the simulation catch it, which takes minutes")
 
 // mostSeeds is how many seeds a mutant may survive.
-const mostSeeds = "3000"
+const mostSeeds = "10000"
 
 var verdict = regexp.MustCompile(`(?m)^\s*seed (\d+): (.*)$`)
 
