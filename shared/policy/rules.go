@@ -145,7 +145,7 @@ func resolve(d *faults.Definition, position int, rule api.Rule, action api.Actio
 		EarlyCordon:    rule.Cordon.Early,
 		DrainTimeout:   duration(rule.Drain.Timeout, 300*time.Second),
 		OnDrainTimeout: cmp.Or(rule.Drain.OnTimeout, api.Continue),
-		AllowReboot:    rule.Repair.AllowReboot,
+		AllowReboot:    rule.Repair.AllowReboot && !slices.Contains(rule.Repair.Actions, api.ActionReboot),
 		RebootAfter:    duration(rule.Repair.RebootAfter, 2*time.Minute),
 		AllowDataLoss:  rule.Repair.AllowDataLoss,
 		Settle:         duration(rule.Repair.Settle, 10*time.Minute),

@@ -163,3 +163,10 @@ func TestAPoolThatHasGrownSinceItsCountKeepsItsLimit(t *testing.T) {
 	require.NoError(t, plan.New(w.Env()).Handle(t.Context(), events.New(events.NodeChanged, "a late broker", "1", "n2", w.Now())))
 	require.Equal(t, api.ParallelLimitReached, w.Status("n2").Reason)
 }
+
+func TestAListThatHasARebootGetsNoSecondOneFromAllowReboot(t *testing.T) {
+	w := scene(t, "{mode: Enforce, rules: [{faults: [system], repair: {actions: [command, reboot], allowReboot: true}}]}")
+	w.Fleet.Break("n1", "RuntimeOffline", machines.ByPerson)
+	w.Run(time.Hour)
+	require.Equal(t, []string{"RunCommand", "RebootInstance"}, w.Changes("n1"))
+}
