@@ -71,7 +71,6 @@ func startPage(ctx context.Context, source page.Source) (address string, stop fu
 
 func pageURL(listener net.Listener) string { return "http://" + listener.Addr().String() + "/" }
 
-// serverName leaves out the password that an address may hold.
 func serverName(address string) string {
 	if parsed, err := url.Parse(address); err == nil && parsed.Host != "" {
 		return parsed.Host

@@ -57,21 +57,31 @@ func admit(ctx context.Context, p *step.Pass) error {
 			return nil // The policy's status says so in a moment.
 		}
 	}
-	// The slots of a hypernode's other nodes are taken with this one, and their surveys may be old. It is their turn
-	// too, so one that has a protected pod is about to say so.
-	for _, sibling := range decide.Seats(p.Record) {
-		if sibling == p.Name {
-			continue
-		}
-		if running, err := p.Env.Cluster.Pods(ctx, sibling); err != nil || p.Protects(running) {
-			return err
-		}
+	if protected, err := siblingProtected(ctx, p); err != nil || protected {
+		return err // It is that node's turn too, so it is about to say so.
 	}
 	if p.Policy().Unlimited() && p.Policy().Spec.Budgets.RepairsPerHour == 0 {
 		p.Confirm()
 		return nil
 	}
 	return confirm(ctx, p)
+}
+
+// siblingProtected looks at the pods of a hypernode's other nodes, whose slots are taken with this one, since their surveys may be old.
+func siblingProtected(ctx context.Context, p *step.Pass) (bool, error) {
+	for _, sibling := range decide.Seats(p.Record) {
+		if sibling == p.Name {
+			continue
+		}
+		running, err := p.Env.Cluster.Pods(ctx, sibling)
+		if err != nil {
+			return false, err
+		}
+		if p.Protects(running) {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 // confirm checks Redis's word, since Redis can lose a write. The plan shows its

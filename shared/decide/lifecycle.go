@@ -18,9 +18,9 @@ func touched(plan *api.Plan) bool {
 	return plan.Sent() || plan.Unsettled() || plan.Milestones.Repaired != nil
 }
 
-// mayHaveActed reports work that the plan doesn't wait for, though nothing shows that it had no effect.
+// mayHaveActed adds work that the plan doesn't wait for, though nothing shows that it had no effect.
 func mayHaveActed(plan *api.Plan) bool {
-	return plan.WorkedOn || slices.ContainsFunc(plan.Calls, func(c api.Call) bool {
+	return touched(plan) || plan.WorkedOn || slices.ContainsFunc(plan.Calls, func(c api.Call) bool {
 		return c.Outcome == api.CallAbandoned || c.Outcome == api.CallLost && c.Action == api.ActionCommand
 	})
 }
@@ -130,7 +130,7 @@ func (v *View) begin(f *api.Fault, procedure api.Procedure, old *api.Plan) {
 	}
 	if old.Milestones.Verified == nil {
 		plan.Procedure.ProofJob = cmp.Or(procedure.ProofJob, old.Procedure.ProofJob) // The node still owes that proof.
-		plan.WorkedOn = touched(old) || mayHaveActed(old)
+		plan.WorkedOn = mayHaveActed(old)
 	}
 	alone := old.HyperNode == nil && plan.HyperNode == nil
 	switch {

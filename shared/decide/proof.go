@@ -10,7 +10,7 @@ import (
 // needsProof leaves out a node that was neither drained nor worked on: its pods still use the GPUs that a check would take.
 func (v *View) needsProof() bool {
 	plan := v.Plan()
-	return v.Procedure().ProofJob != "" && (plan.Ending == nil || plan.Ending.Check == api.CheckFull) && (touched(plan) || mayHaveActed(plan) || plan.Milestones.Drained != nil)
+	return v.Procedure().ProofJob != "" && (plan.Ending == nil || plan.Ending.Check == api.CheckFull) && (mayHaveActed(plan) || plan.Milestones.Drained != nil)
 }
 
 // proved reports whether a node that looks healthy has passed its check in this boot, and asks for one if it has had none.

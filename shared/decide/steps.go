@@ -97,7 +97,8 @@ func (v *View) advance() {
 		v.Say(api.Held, heldWords(plan.Hold))
 		return
 	}
-	v.hurry()
+	deadline := v.Deadline()
+	v.hurry(deadline)
 	held := v.gate(step)
 	v.cleared = held == nil
 	if plan.Slot != nil && !plan.Confirmed() && !v.Cleared(api.StepQueue) {
@@ -129,7 +130,7 @@ func (v *View) advance() {
 		v.Say(work[step].reason, work[step].message)
 	}
 	v.tellIfPoolBlocked()
-	v.tellIfLate(held)
+	v.tellIfLate(deadline, held)
 }
 
 func phaseAt(plan *api.Plan) api.Phase {

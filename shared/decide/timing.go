@@ -53,8 +53,8 @@ func (v *View) keepsToWindows(p api.Procedure) bool {
 }
 
 // hurry ends the wait for a better moment once the pool's count says that the queue needs all the time that is left.
-func (v *View) hurry() {
-	plan, deadline := v.Plan(), v.Deadline()
+func (v *View) hurry(deadline Deadline) {
+	plan := v.Plan()
 	switch {
 	case deadline.At.IsZero():
 		plan.Date, plan.Hurried, plan.LateTold = nil, false, false
@@ -121,8 +121,8 @@ func (v *View) awaitMoment(deadline Deadline, lead time.Duration, opens time.Tim
 }
 
 // tellIfLate warns once that the cloud may get to the node before nodemend has drained it.
-func (v *View) tellIfLate(held *hold) {
-	s, plan, deadline := v.Status(), v.Plan(), v.Deadline()
+func (v *View) tellIfLate(deadline Deadline, held *hold) {
+	s, plan := v.Status(), v.Plan()
 	if plan.LateTold || deadline.At.IsZero() || plan.Ending != nil {
 		return
 	}
