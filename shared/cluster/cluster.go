@@ -46,6 +46,7 @@ type Client interface {
 	Plans(ctx context.Context) ([]api.RepairPlan, error)
 	// PlansInSlots lists the records whose status.slotPool is pool. It shows every write
 	// up to the record's resourceVersion since, or up to now if that is empty.
+	// The records may be shared, and must not be changed.
 	PlansInSlots(ctx context.Context, pool, since string) ([]api.RepairPlan, error)
 	// CreatePlan makes an empty record.
 	CreatePlan(ctx context.Context, node string) (*api.RepairPlan, error)

@@ -48,6 +48,7 @@ var cases = map[string]func(*testing.T, subject){
 	"records":            records,
 	"deleting a record":  deletingARecord,
 	"slots":              slots,
+	"racing for slots":   racingForSlots,
 	"a full record":      fullRecord,
 	"policies":           policies,
 	"events":             raisingEvents,

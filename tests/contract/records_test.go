@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -157,4 +158,28 @@ func policies(t *testing.T, s subject) {
 	assert.EqualValues(t, 2, read().Generation)
 	assert.Equal(t, map[string]string{"two": "2"}, read().Annotations, "applying keeps a pause")
 	requireSame(t, counted.Status, read().Status)
+}
+
+// racingForSlots is what P3 rests on: of two that write and then list, at least one sees the other.
+func racingForSlots(t *testing.T, s subject) {
+	const racers, pool = 32, "race/"
+	seen := make([][]string, racers)
+	var racing sync.WaitGroup
+	for i := range racers {
+		record := must(s.CreatePlan(t.Context(), fmt.Sprint("racer-", i)))(t)
+		record.Status.SlotPool = pool
+		racing.Go(func() {
+			if written, err := s.UpdatePlanStatus(t.Context(), record); assert.NoError(t, err) {
+				listed, err := s.PlansInSlots(t.Context(), pool, written.ResourceVersion)
+				assert.NoError(t, err)
+				seen[i] = names(listed)
+			}
+		})
+	}
+	racing.Wait()
+	for i := range racers {
+		for j := range racers {
+			require.True(t, slices.Contains(seen[i], fmt.Sprint("racer-", j)) || slices.Contains(seen[j], fmt.Sprint("racer-", i)), "%d and %d missed each other", i, j)
+		}
+	}
 }

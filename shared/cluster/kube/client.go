@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"time"
 
+	"golang.org/x/sync/singleflight"
 	appsv1 "k8s.io/api/apps/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -44,6 +45,7 @@ type Client struct {
 	// timed and untimed share their connections. Only watches use the second.
 	timed, untimed   *http.Client
 	core, batch, own *rest.RESTClient
+	slotLists        singleflight.Group
 }
 
 var (

@@ -2,11 +2,8 @@ package kube
 
 import (
 	"context"
-	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
 
 	"github.com/nodemend/nodemend/shared/api"
@@ -23,18 +20,6 @@ func (c *Client) Plans(ctx context.Context) ([]api.RepairPlan, error) {
 }
 
 func planItems(page *api.RepairPlanList) []api.RepairPlan { return page.Items }
-
-// PlansInSlots is part of cluster.Client.
-func (c *Client) PlansInSlots(ctx context.Context, pool, since string) ([]api.RepairPlan, error) {
-	inPool := fields.OneTermEqualSelector("status.slotPool", pool).String()
-	found, err := list(ctx, query{client: c.own, resource: plans, fields: inPool, since: since}, planItems)
-	if !apierrors.IsBadRequest(err) {
-		return found, err
-	}
-	// Before Kubernetes 1.31, custom resources have no selectable fields by default.
-	all, err := c.Plans(ctx)
-	return slices.DeleteFunc(all, func(plan api.RepairPlan) bool { return plan.Status.SlotPool != pool }), err
-}
 
 // CreatePlan makes an empty record.
 func (c *Client) CreatePlan(ctx context.Context, node string) (*api.RepairPlan, error) {
