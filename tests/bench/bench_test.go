@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodemend/nodemend/functions/watch"
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/faults"
 	"github.com/nodemend/nodemend/tests/knative"
@@ -27,8 +26,11 @@ var (
 )
 
 const policy = `{apiVersion: nodemend.io/v1, kind: RepairPolicy, metadata: {name: %[1]s}, spec: {mode: Enforce, fuse: 100%%,
-  nodeSelector: {matchLabels: {bench: %[1]s}}, maxParallel: %[2]s,
+  nodeSelector: {matchLabels: {bench: %[1]s}}, maxParallel: %[2]d,
   rules: [{faults: [gpu], cordon: {early: true}, repair: {approval: %[3]t}, verify: {stableFor: 0s}}]}}`
+
+// handovers is how many times a slot is freed for the next node.
+const handovers = 5
 
 // trial is the nodes that one form of nodemend repairs, each once.
 type trial struct{ single, few, many []string }
@@ -40,18 +42,19 @@ func TestSpeed(t *testing.T) {
 	f, n := newFleet(t), *storm
 	one := trial{f.pool(t, "wide1", n/10), f.pool(t, "wide2", n/10), f.pool(t, "wide3", n)}
 	set := trial{f.pool(t, "wide4", n/10), f.pool(t, "wide5", n/10), f.pool(t, "wide6", n)}
-	queue := f.pool(t, "narrow", n+1)
-	f.pool(t, "wide7", 2*n-4*(n/10)-1)
-	require.NoError(t, f.Client.Apply(t.Context(), fmt.Appendf(nil, policy, "wide", "100%", false)))
-	require.NoError(t, f.Client.Apply(t.Context(), fmt.Appendf(nil, policy, "narrow", "1", true)))
+	queue := f.pool(t, "narrow", n+1+handovers)
+	f.pool(t, "wide7", 5*n-len(f.nodes))
+	// A count, since at 100% a slot needs no confirming.
+	require.NoError(t, f.Client.Apply(t.Context(), fmt.Appendf(nil, policy, "wide", n, false)))
+	require.NoError(t, f.Client.Apply(t.Context(), fmt.Appendf(nil, policy, "narrow", 1, true)))
 
 	t.Run("floor", func(t *testing.T) { f.floor(t, one) })
-	healthy := fmt.Sprint(5*n, " healthy nodes")
-	t.Run("idle in one process", func(t *testing.T) { f.idle(t, healthy, f.oneProcess(t), 0, time.Minute) })
-	t.Run("idle as processes", func(t *testing.T) { f.idle(t, healthy, f.processes(t), 0, time.Minute) })
+	t.Run("idle in one process", func(t *testing.T) { f.healthy(t, f.oneProcess(t)) })
+	t.Run("idle as processes", func(t *testing.T) { f.healthy(t, f.processes(t)) })
 	t.Run("repairs in one process", func(t *testing.T) { f.measure(t, one, f.oneProcess(t)) })
 	t.Run("repairs as processes", func(t *testing.T) { f.measure(t, set, f.processes(t)) })
 	t.Run("queue in one process", func(t *testing.T) { f.queue(t, queue, f.oneProcess(t)) })
+	t.Run("queue as processes", func(t *testing.T) { f.queue(t, queue, f.processes(t)) })
 }
 
 func (f *fleet) oneProcess(t *testing.T) []*rig.Process {
@@ -146,42 +149,4 @@ func (f *fleet) measure(t *testing.T, on trial, processes []*rig.Process) {
 			(lastReturn / size).Round(time.Millisecond), ((cpu(t, processes) - used) / size).Round(time.Millisecond))
 	}
 	report(t, "peak memory through all that: %.0f MiB", peakMiB(t, processes))
-}
-
-func (f *fleet) idle(t *testing.T, scene string, processes []*rig.Process, after, length time.Duration) {
-	if *brief {
-		after, length = 0, 5*time.Second
-	}
-	time.Sleep(after)
-	awaitRest(t, processes)
-	before, used, calls := f.requests(t), cpu(t, processes), len(f.Cloud.Calls())
-	time.Sleep(length)
-	share, end := float64(cpu(t, processes)-used)/float64(length), f.requests(t)
-	report(t, "%s for %s: %d writes, %d reads, %d cloud calls, %.1f%% of a core, peak memory %.0f MiB", scene, length,
-		end.writes-before.writes, end.reads-before.reads, len(f.Cloud.Calls())-calls, 100*share, peakMiB(t, processes))
-}
-
-func (f *fleet) queue(t *testing.T, nodes []string, processes []*rig.Process) {
-	f.fail(t, nodes[0])
-	f.awaitReason(t, api.ApprovalRequired, nodes[0])
-	f.fail(t, nodes[1:]...)
-	f.awaitReason(t, api.ParallelLimitReached, nodes[1:]...)
-	// New entries are offered to notify for three minutes. After that, one resync is all that happens.
-	f.idle(t, fmt.Sprint(len(nodes)-1, " plans waiting"), processes, 3*time.Minute, watch.DefaultResync)
-
-	var gaps []time.Duration
-	for holder := nodes[0]; len(gaps) < 5; {
-		f.Kubectl(t, "label", "node", holder, "--overwrite", api.ApprovalLabelPrefix+"repair=approved")
-		freed := f.awaitReason(t, api.RepairPlanCompleted, holder).Plan.EndedAt
-		f.await(t, nodes[:1], func(string) bool {
-			for _, node := range nodes {
-				if status := f.records[node]; status.Reason == api.ApprovalRequired {
-					holder, gaps = node, append(gaps, status.Plan.Milestones.Admitted.Sub(freed.Time))
-					return true
-				}
-			}
-			return false
-		})
-	}
-	report(t, "slot freed to next admitted: p50 %s, worst of %d %s", percentile(gaps, 50), len(gaps), percentile(gaps, 100))
 }

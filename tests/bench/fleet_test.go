@@ -36,7 +36,8 @@ const (
 // fleet is Nodes with no kubelets, which would cost more than what is measured. A reboot is one write, made at once.
 type fleet struct {
 	*rig.Rig
-	core *rest.RESTClient
+	core  *rest.RESTClient
+	nodes []string
 
 	mu sync.Mutex
 	// cordoned and returned hold when a watch first saw each node so, and reasons what it last saw.
@@ -161,6 +162,7 @@ func (f *fleet) pool(t *testing.T, pool string, size int) (names []string) {
 		f.Cloud.AddInstance(simcloud.Instance{ID: "i-" + name, GPUs: 8})
 		assert.NoError(t, f.core.Post().Resource("nodes").Body(node).Do(t.Context()).Error())
 	})
+	f.nodes = append(f.nodes, names...)
 	return names
 }
 
