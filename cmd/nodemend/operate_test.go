@@ -180,12 +180,14 @@ func (d desk) recurrence(t *testing.T) {
 	d.Fleet.Break(node, eccError)
 	d.AwaitHealed(t, node)
 	d.Fleet.Break(node, eccError)
+	d.AwaitReason(t, node, api.FaultRecurred)
+	pool := " -l " + machines.PoolLabel + "=again"
+	assert.Contains(t, d.do(t, "release --dry-run"+pool), "again-1: would be asked to release")
 	d.follow(t, node, api.FaultRecurred, "retry")
 	d.Await(t, node, "a second repair", func(s api.RepairPlanStatus) bool { return len(s.History) == 3 && s.Phase == api.Succeeded })
 	assert.Len(t, d.Changes(node), 2)
 
 	assert.Regexp(t, `^again-1 \(.*\): 3 plans\n(?s).*reboot +Succeeded.*Failed.*Succeeded`, d.do(t, "history "+node))
-	pool := " -l " + machines.PoolLabel + "=again"
 	assert.Regexp(t, `3 on 1 machine: 2 succeeded, 1 failed(?s).*Repeat offenders.* again-1 +2 `, d.do(t, "report"+pool))
 	sheet := d.do(t, "report -o csv"+pool)
 	assert.Equal(t, 4, strings.Count(sheet, "\n"))

@@ -153,6 +153,21 @@ func TestAPassDuringTheCallStartsNoSecondDiagnosis(t *testing.T) {
 	require.Equal(t, api.NoHardwareFault, w.diagnosis().Verdict)
 }
 
+func TestAPassDuringALateRetryDoesNotTakeItsAnswerForLost(t *testing.T) {
+	w := newWorld(t)
+	w.cloud.Fail(create, 1, simcloud.Failure{Status: 400, Code: "Throttling"})
+	require.NoError(t, w.look())
+	w.elapsed.Add(int64(10 * time.Minute))
+	w.cloud.Intercept(func(simcloud.Call, simcloud.Moment) bool {
+		w.cloud.Intercept(nil)
+		assert.NoError(t, w.look())
+		return false
+	})
+	w.run()
+	require.Equal(t, 1, w.cloud.Performed(create, ""))
+	require.Equal(t, api.NoHardwareFault, w.diagnosis().Verdict)
+}
+
 func TestNothingIsStartedUnlessAnEnforcingPolicyAsks(t *testing.T) {
 	for name, restrain := range map[string]func(*world){
 		"not asked for": func(w *world) { w.setPolicy(api.Enforce, false) },

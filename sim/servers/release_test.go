@@ -119,6 +119,8 @@ func TestReleases(t *testing.T) {
 			wantErr: "its makers publish " + sum(program)},
 		{name: "no hash", goos: "linux", program: APIServer,
 			files: files{apiserver: program, apiserver + ".sha256": "<html>"}, wantErr: "lists no SHA-256"},
+		{name: "endless list of hashes", goos: "linux", program: APIServer,
+			files: files{apiserver: program, apiserver + ".sha256": sum(program) + strings.Repeat(" ", maxSumsBytes)}, wantErr: "too large"},
 		{name: "not published", goos: "linux", program: APIServer, wantErr: "404"},
 		{name: "unsupported system", goos: "darwin", program: APIServer, wantErr: "no release for darwin"},
 		{name: "not in the archive", goos: "linux", program: Etcd,

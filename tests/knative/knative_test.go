@@ -56,7 +56,6 @@ func TestTheFunctionSet(t *testing.T) {
 			assert.NotContains(t, b.Log(name), rig.Token, name)
 		}
 	})
-	t.Run("the RAM policies allow each call that was made", b.ramPolicies)
 	t.Run("SIGTERM finishes the pass in hand", b.sigterm)
 }
 
@@ -254,27 +253,6 @@ func (b bed) ownNode(t *testing.T) {
 	require.NoError(t, b.Redis.Restart(t.Context()))
 	b.AwaitHealed(t, next)
 	assert.Equal(t, []string{reboot, reboot}, append(b.Changes(home), b.Changes(next)...))
-}
-
-func (b bed) ramPolicies(t *testing.T) {
-	paths, err := filepath.Glob(filepath.Join(knative.Root(), "deploy", "ram", "*.json"))
-	require.NoError(t, err)
-	var allowed []string
-	for _, path := range paths {
-		content, err := os.ReadFile(path)
-		require.NoError(t, err)
-		var policy struct{ Statement []struct{ Action []string } }
-		require.NoError(t, json.Unmarshal(content, &policy))
-		for _, statement := range policy.Statement {
-			for _, action := range statement.Action {
-				allowed = append(allowed, action[strings.Index(action, ":")+1:])
-			}
-		}
-	}
-	require.NotEmpty(t, b.Cloud.Calls())
-	for _, call := range b.Cloud.Calls() {
-		require.Contains(t, allowed, call.Action)
-	}
 }
 
 func (b bed) sigterm(t *testing.T) {

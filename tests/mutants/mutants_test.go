@@ -51,7 +51,9 @@ func build(t *testing.T, replace map[string]string) (program string) {
 }
 
 func simulate(t *testing.T, program string, args ...string) (output string, err error) {
-	raw, err := exec.CommandContext(t.Context(), program, append([]string{"-test.run", "^TestSeeds$"}, args...)...).CombinedOutput()
+	simulation := exec.CommandContext(t.Context(), program, append([]string{"-test.run", "^TestSeeds$"}, args...)...)
+	simulation.Dir = filepath.Join("..", "simulation")
+	raw, err := simulation.CombinedOutput()
 	return string(raw), err
 }
 

@@ -31,7 +31,12 @@ type Result struct {
 	// Seen counts what happened, by kind.
 	Seen    map[string]int
 	Virtual time.Duration
+	// Calls holds the kinds of call that reached the cloud.
+	Calls map[CloudCall]bool
 }
+
+// CloudCall is an action of the cloud's API, and the function that called it.
+type CloudCall struct{ Function, Action string }
 
 // run is one seed under way.
 type run struct {
@@ -62,7 +67,7 @@ type run struct {
 func Run(seed uint64) (result Result) {
 	r := &run{
 		dice:   dice{rand.New(rand.NewPCG(seed, 0))},
-		result: Result{Seed: seed, Seen: map[string]int{}},
+		result: Result{Seed: seed, Seen: map[string]int{}, Calls: map[CloudCall]bool{}},
 		specs:  map[string]machines.Spec{}, passes: map[*world.Pass]*checker.Pass{},
 		lostGPU: map[string]bool{}, troubles: map[string]bool{},
 	}

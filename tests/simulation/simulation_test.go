@@ -1,9 +1,12 @@
 package simulation
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -13,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -52,12 +56,13 @@ func play(first, count uint64, each func(Result)) {
 }
 
 func TestSeeds(t *testing.T) {
-	seen := map[string]int{}
+	seen, calls := map[string]int{}, map[CloudCall]bool{}
 	var played int
 	var virtual time.Duration
 	var failure *Result
 	play(*firstSeed, *seeds, func(result Result) {
 		played, virtual = played+1, virtual+result.Virtual
+		maps.Copy(calls, result.Calls)
 		for kind, count := range result.Seen {
 			seen[kind] += count
 		}
@@ -74,11 +79,32 @@ func TestSeeds(t *testing.T) {
 	if failure != nil {
 		t.Fatal("\n" + failure.Story())
 	}
+	for call := range calls {
+		assert.Contains(t, ramActions(t, call.Function), call.Action, "deploy/ram doesn't allow this call to %s", call.Function)
+	}
 	var tally []string
 	for _, kind := range slices.Sorted(maps.Keys(seen)) {
 		tally = append(tally, fmt.Sprintf("%9d %s", seen[kind], kind))
 	}
 	t.Logf("%d seeds, %.0f hours of virtual time:\n%s", played, virtual.Hours(), strings.Join(tally, "\n"))
+}
+
+// ramActions lists what the shipped RAM policies allow a function, without the products' prefixes.
+func ramActions(t *testing.T, function string) (allowed []string) {
+	paths, err := filepath.Glob(filepath.Join("..", "..", "deploy", "ram", function+"*.json"))
+	require.NoError(t, err)
+	for _, path := range paths {
+		content, err := os.ReadFile(path)
+		require.NoError(t, err)
+		var policy struct{ Statement []struct{ Action []string } }
+		require.NoError(t, json.Unmarshal(content, &policy))
+		for _, statement := range policy.Statement {
+			for _, action := range statement.Action {
+				allowed = append(allowed, action[strings.Index(action, ":")+1:])
+			}
+		}
+	}
+	return allowed
 }
 
 func TestASeedReplaysExactly(t *testing.T) {

@@ -119,6 +119,7 @@ func (r *run) afterRequest(request memcluster.Request, err error) error {
 
 func (r *run) aroundCall(call simcloud.Call, moment simcloud.Moment) (drop bool) {
 	pass := r.actor()
+	r.result.Calls[CloudCall{r.Running().Function, call.Action}] = true
 	at := point{strings.ToLower(string(moment)), call.Action, call.Target, 1}
 	switch {
 	case r.cloudDown && moment == simcloud.Before:
