@@ -97,7 +97,7 @@ func (w *Watch) Due(ctx context.Context) []event.Event {
 		for name := range w.stale {
 			w.forecast(name)
 		}
-		clear(w.stale)
+		w.stale = map[string]bool{} // A cleared map would cost as much to walk as when it held every node.
 		if w.publishPolicies(ctx); len(w.stale) == 0 {
 			break
 		}
@@ -106,7 +106,7 @@ func (w *Watch) Due(ctx context.Context) []event.Event {
 	for _, name := range slices.Sorted(maps.Keys(w.pending)) {
 		due = append(due, w.eventsFor(name)...)
 	}
-	clear(w.pending)
+	w.pending = map[string]bool{}
 	w.publishPools(ctx)
 	return append(due, w.ticks(ctx)...)
 }
