@@ -53,6 +53,9 @@ func (w *Watch) setPolicy(name string, raw *api.RepairPolicy) {
 		everyNode = raw.Generation != was.Generation || !maps.Equal(raw.Annotations, was.Annotations) || !raw.DeletionTimestamp.Equal(was.DeletionTimestamp)
 		openPlans = !pools.DecideAlike(&raw.Status, &was.Status)
 		g.policy = policy.Compile(raw)
+		if !equality.Semantic.DeepEqual(&raw.Status, &was.Status) && !equality.Semantic.DeepEqual(&raw.Status, &g.counted) {
+			w.heedOtherLeader(g)
+		}
 	}
 	w.compiled = nil
 	for _, name := range slices.Sorted(maps.Keys(w.policies)) {
@@ -69,6 +72,14 @@ func (w *Watch) setPolicy(name string, raw *api.RepairPolicy) {
 	}
 	for _, p := range w.pools {
 		p.changed = p.changed || everyNode
+	}
+}
+
+// heedOtherLeader has the policy's pools counted again, from what the stored status remembers of their fuses.
+func (w *Watch) heedOtherLeader(g *governed) {
+	g.counted.Pools = pools.KeepOpen(g.counted.Pools, &g.policy.Status)
+	for _, p := range w.pools {
+		p.changed = p.changed || p.policy == g.policy.Name
 	}
 }
 

@@ -45,3 +45,17 @@ func DecideAlike(a, b *api.RepairPolicyStatus) bool {
 			a.DueThrough.Equal(b.DueThrough) && (a.BudgetSpentUntil == nil) == (b.BudgetSpentUntil == nil)
 	})
 }
+
+// KeepOpen returns our pools, with the stored count of each whose fuse that holds open as long or longer.
+// Two leaders that each went by their own memory of a fuse would overwrite each other until one resigned.
+func KeepOpen(ours []api.PoolStatus, stored *api.RepairPolicyStatus) []api.PoolStatus {
+	kept := slices.Clone(ours)
+	for i, pool := range ours {
+		switch theirs := stored.Pool(pool.Name); {
+		case theirs == nil || theirs.Fuse != api.FuseTripped:
+		case pool.Fuse != api.FuseTripped, theirs.CalmSince == nil, pool.CalmSince != nil && !theirs.CalmSince.Before(pool.CalmSince):
+			kept[i] = *theirs
+		}
+	}
+	return kept
+}

@@ -170,3 +170,26 @@ func TestAListThatHasARebootGetsNoSecondOneFromAllowReboot(t *testing.T) {
 	w.Run(time.Hour)
 	require.Equal(t, []string{"RunCommand", "RebootInstance"}, w.Changes("n1"))
 }
+
+func TestTwoLeadersAgreeOnWhenAFuseCloses(t *testing.T) {
+	w := scene(t, "{mode: Enforce, fuse: 1, fuseCooldown: 1m, rules: [{faults: [system], for: 1h}]}")
+	fuse := func() api.FuseState { return w.Policy(world.PolicyName).Status.Fuse }
+	w.Fleet.Break("n1", "NTPProblem")
+	w.Fleet.Break("n2", "NTPProblem")
+	w.Run(time.Minute)
+	require.Equal(t, api.FuseTripped, fuse())
+
+	w.Fleet.Mend("n2")
+	w.Run(500 * time.Millisecond)
+	w.AddLeader(time.Hour) // The first has not yet written since when the pool is calm.
+	writes := 0
+	w.Cluster.Intercept(func(request memcluster.Request) error {
+		if request.Resource == "repairpolicies/status" {
+			writes++
+		}
+		return nil
+	})
+	w.RunUntil(func() bool { return writes > 10 }, 2*time.Minute)
+	require.LessOrEqual(t, writes, 10)
+	require.Equal(t, api.FuseClosed, fuse())
+}
