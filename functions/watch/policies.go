@@ -27,8 +27,10 @@ type governed struct {
 	counted api.RepairPolicyStatus
 	// recountAt and writeAt are zero if there is no need.
 	recountAt, writeAt time.Time
-	// behind is true while the stored status would mislead a plan, and failed after a write of it has failed.
-	behind, failed bool
+	// behind is true while the stored status would mislead a plan.
+	behind bool
+	// paced is true after a write of it has failed or been overwritten, so that the next one waits.
+	paced bool
 }
 
 func (w *Watch) recount(policy string) {
@@ -76,7 +78,9 @@ func (w *Watch) setPolicy(name string, raw *api.RepairPolicy) {
 }
 
 // heedOtherLeader has the policy's pools counted again, from what the stored status remembers of their fuses.
+// If our count still differs, as it may by another clock or cache, the two take turns no faster than statusDelay.
 func (w *Watch) heedOtherLeader(g *governed) {
+	g.paced = true
 	g.counted.Pools = pools.KeepOpen(g.counted.Pools, &g.policy.Status)
 	for _, p := range w.pools {
 		p.changed = p.changed || p.policy == g.policy.Name
@@ -101,8 +105,8 @@ func (w *Watch) schedule(g *governed) {
 	w.setBehind(g, !pools.DecideAlike(&g.counted, &g.policy.Status))
 	switch {
 	case equality.Semantic.DeepEqual(&g.counted, &g.policy.Status):
-		g.writeAt, g.failed = time.Time{}, false
-	case g.behind && !g.failed:
+		g.writeAt, g.paced = time.Time{}, false
+	case g.behind && !g.paced:
 		g.writeAt = w.now
 	case g.writeAt.IsZero():
 		g.writeAt = w.now.Add(statusDelay)
@@ -131,11 +135,11 @@ func (w *Watch) writeStatus(ctx context.Context, g *governed) {
 		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 			w.env.Log.Warn("the policy's status could not be written", "policy", updated.Name, "error", err)
 		}
-		g.failed, g.writeAt = true, w.env.Now().Add(statusDelay)
+		g.paced, g.writeAt = true, w.env.Now().Add(statusDelay)
 		return
 	}
 	recountAt := g.recountAt
 	w.setPolicy(saved.Name, saved)
 	w.setBehind(g, false)
-	g.failed, g.writeAt, g.recountAt = false, time.Time{}, recountAt
+	g.paced, g.writeAt, g.recountAt = false, time.Time{}, recountAt
 }

@@ -193,3 +193,18 @@ func TestTwoLeadersAgreeOnWhenAFuseCloses(t *testing.T) {
 	require.LessOrEqual(t, writes, 10)
 	require.Equal(t, api.FuseClosed, fuse())
 }
+
+func TestALeaderThatIsOverwrittenAnswersOnceASecond(t *testing.T) {
+	w := scene(t, "{mode: Enforce, rules: [{faults: [gpu]}]}")
+	overwritten := 0
+	w.RunUntil(func() bool {
+		if stored := w.Policy(world.PolicyName).DeepCopy(); stored.Status.Pools[0].Size == 2 {
+			stored.Status.Pools[0].Size = 3 // As a leader would count whose cache still has a deleted node.
+			_, err := w.Cluster.UpdatePolicyStatus(t.Context(), stored)
+			require.NoError(t, err)
+			overwritten++
+		}
+		return overwritten > 100
+	}, 10*time.Second)
+	require.InDelta(t, 10, overwritten, 1)
+}
