@@ -23,13 +23,17 @@ func (c *Client) PlansInSlots(ctx context.Context, pool, since string) ([]api.Re
 	// A list that was under way is often too old, and the next one seldom is.
 	for range 2 {
 		own := false
-		shared, err, _ := c.slotLists.Do(pool, func() (any, error) {
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case shared := <-c.slotLists.DoChan(pool, func() (any, error) {
 			own = true
 			return c.listSlots(ctx, pool, since)
-		})
-		found, _ := shared.(slotList)
-		if own || err == nil && found.shows(since) {
-			return found.records, err
+		}):
+			found, _ := shared.Val.(slotList)
+			if own || shared.Err == nil && found.shows(since) {
+				return found.records, shared.Err
+			}
 		}
 	}
 	found, err := c.listSlots(ctx, pool, since)
@@ -52,6 +56,9 @@ func (c *Client) listSlots(ctx context.Context, pool, since string) (found slotL
 	}
 	if err != nil {
 		return slotList{}, err
+	}
+	for i := range found.records {
+		clearKind(&found.records[i])
 	}
 	slices.SortFunc(found.records, func(a, b api.RepairPlan) int { return strings.Compare(a.Name, b.Name) })
 	return found, nil
