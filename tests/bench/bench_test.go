@@ -63,6 +63,7 @@ func (f *fleet) oneProcess(t *testing.T) []*rig.Process {
 
 func (f *fleet) processes(t *testing.T) (processes []*rig.Process) {
 	started := knative.Start(t, f.Rig, knative.Options{Replicas: 1})
+	started.Leader() // An earlier trial's Lease has to run out.
 	for _, name := range started.Names() {
 		processes = append(processes, started.Replicas(name)...)
 	}
