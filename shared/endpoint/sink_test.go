@@ -62,6 +62,16 @@ func TestSinkTellsFinalStatusesAndNeverRetries(t *testing.T) {
 	}
 }
 
+func TestARefusedConnectionLeavesTheEventUnsent(t *testing.T) {
+	gone := httptest.NewServer(nil)
+	sink, err := endpoint.NewSink(gone.URL, "")
+	require.NoError(t, err)
+	gone.Close()
+	err = sink.Send(t.Context(), hint())
+	require.ErrorContains(t, err, "refused")
+	assert.False(t, events.Rejected(err), "it is worth sending again")
+}
+
 func TestSinkStopsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	sink := sinkTo(t, func(_ http.ResponseWriter, r *http.Request) {

@@ -103,6 +103,14 @@ func TestAnApplicationsXidIsRecordedAndDrainsNothing(t *testing.T) {
 	require.False(t, s.cordoned(node) || s.cordoned("gpu-2"))
 }
 
+func TestAnXidOutsideTheCatalogueIsRecordedOnceThePolicyListsIt(t *testing.T) {
+	s := enforce(t, 1, "faults: [{name: NvidiaXID45Error, family: gpu, action: alert}]\n"+everything)
+	s.Fleet.Break(node, "NvidiaXID45Error")
+	s.stays(node, api.AlertOnly, time.Hour)
+	require.Equal(t, 1, s.told(node, api.GPUFaultDetected))
+	require.False(t, s.cordoned(node))
+}
+
 func TestAFaultThatNoRuleNamesIsOnlyRecorded(t *testing.T) {
 	s := enforce(t, 1, "rules: [{faults: [system]}]")
 	s.Fleet.Break(node, xid48)

@@ -126,6 +126,16 @@ func TestAPodOnADeadNodeIsWaitedForNoLongerThanItsGrace(t *testing.T) {
 	require.Equal(t, []string{"worker-0"}, s.podNames(node), "it is never deleted by force")
 }
 
+func TestABudgetHoldsADeadNodesDrainOnlyUntilItsDeadline(t *testing.T) {
+	s := enforce(t, 1, "rules: [{faults: [system], repair: {approval: true}}]")
+	s.work(node, true)
+	s.Fleet.Break(node, faults.Ready)
+	plan := s.AwaitReason(node, api.ApprovalRequired).Plan
+	require.Equal(t, 300*time.Second, plan.Milestones.Drained.Sub(plan.Drain.StartedAt.Time))
+	require.Contains(t, plan.Drain.Blockers[0].Why, "job-gpu-1")
+	require.Nil(t, s.Pods(node)[0].DeletionTimestamp, "the budget is not bypassed")
+}
+
 func TestAPodThatKeepsLandingIsEvictedOnceAndThenListed(t *testing.T) {
 	s := enforce(t, 1, "rules: [{faults: [gpu], repair: {approval: true}}]")
 	s.work(node, false)
