@@ -60,10 +60,6 @@ func admit(ctx context.Context, p *step.Pass) error {
 	if protected, err := siblingProtected(ctx, p); err != nil || protected {
 		return err // It is that node's turn too, so it is about to say so.
 	}
-	if p.Policy().Unlimited() && p.Policy().Spec.Budgets.RepairsPerHour == 0 {
-		p.Confirm()
-		return nil
-	}
 	return confirm(ctx, p)
 }
 
@@ -86,6 +82,7 @@ func siblingProtected(ctx context.Context, p *step.Pass) (bool, error) {
 
 // confirm checks Redis's word, since Redis can lose a write. The plan shows its
 // admission first and counts afterwards, so of two that race, at least one sees the other.
+// Even a limit of 100% can be exceeded, since a hypernode keeps the slot of a node that leaves the pool.
 func confirm(ctx context.Context, p *step.Pass) error {
 	plan := p.Plan()
 	p.Admit()

@@ -59,11 +59,6 @@ func (p *Policy) PoolOf(node *corev1.Node) string {
 // Slots is how many nodes a pool of that size repairs at once.
 func (p *Policy) Slots(size int) int { return max(1, scale(p.Spec.MaxParallel, size)) }
 
-// Unlimited reports whether every node of a pool may have a slot, however the pool has grown since its count.
-func (p *Policy) Unlimited() bool {
-	return p.Spec.MaxParallel != nil && *p.Spec.MaxParallel == intstr.FromString("100%")
-}
-
 // FuseLimit is how many faulty nodes a pool of that size may have, or 0 if there is no fuse.
 func (p *Policy) FuseLimit(size int) int {
 	if p.Spec.Fuse == nil {

@@ -44,7 +44,6 @@ func TestSpeed(t *testing.T) {
 	set := trial{f.pool(t, "wide4", n/10), f.pool(t, "wide5", n/10), f.pool(t, "wide6", n)}
 	queue := f.pool(t, "narrow", n+1+handovers)
 	f.pool(t, "wide7", 5*n-len(f.nodes))
-	// A count, since at 100% a slot needs no confirming.
 	require.NoError(t, f.Client.Apply(t.Context(), fmt.Appendf(nil, policy, "wide", n, false)))
 	require.NoError(t, f.Client.Apply(t.Context(), fmt.Appendf(nil, policy, "narrow", 1, true)))
 

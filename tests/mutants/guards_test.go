@@ -35,7 +35,7 @@ var mutants = []mutant{
 		"intent.At.Add(decide.CallWindow(p.Procedure()))", "intent.At.Add(1000 * decide.CallWindow(p.Procedure()))"},
 
 	{"Redis's word isn't checked against the API server", checker.Limited, "functions/plan/plan.go",
-		"if p.Policy().Unlimited() && ", "if true && "},
+		"return confirm(ctx, p)", "p.Confirm()\nreturn nil"},
 	{"the fuse never opens", checker.Limited, "shared/pools/pools.go",
 		"case s.Faulty > s.FuseLimit:", "case false:"},
 	{"the gate ignores an open fuse", checker.Limited, gate,

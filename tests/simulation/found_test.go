@@ -12,6 +12,7 @@ import (
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/cloud"
 	"github.com/nodemend/nodemend/shared/events"
+	"github.com/nodemend/nodemend/shared/faults"
 	"github.com/nodemend/nodemend/shared/limits"
 	"github.com/nodemend/nodemend/shared/pools"
 	"github.com/nodemend/nodemend/sim/machines"
@@ -159,6 +160,26 @@ func TestAPoolThatHasGrownSinceItsCountKeepsItsLimit(t *testing.T) {
 	w.Fleet.Break("n2", xid48)
 	w.Run(time.Minute)
 	rolledBack := pools.Count{Status: api.PoolStatus{Slots: 1}, Front: []string{"n2"}}
+	require.NoError(t, limits.Publish(t.Context(), w.Env().Redis, pool, rolledBack))
+	require.NoError(t, plan.New(w.Env()).Handle(t.Context(), events.New(events.NodeChanged, "a late broker", "1", "n2", w.Now())))
+	require.Equal(t, api.ParallelLimitReached, w.Status("n2").Reason)
+}
+
+func TestALimitOfAllNodesHoldsThoughAHyperNodeHasASlotForOneThatLeft(t *testing.T) {
+	w := scene(t, `{mode: Enforce, poolLabel: rack, maxParallel: 100%,
+  rules: [{faults: [gpu], repair: {action: manual}}, {faults: [node], repair: {allowDataLoss: true}}]}`)
+	w.Fleet.AddHyperNode("hn-1", machines.Spec{Name: "h1", GPUs: 2}, machines.Spec{Name: "h2", GPUs: 2})
+	w.Fleet.Break("h1", faults.HyperNodePrefix+faults.LingjunRepair)
+	w.Await("h1", "its verification", func(s api.RepairPlanStatus) bool { return s.Step == api.StepVerify })
+	w.Fleet.Leave("h1")
+	w.AwaitHealed("h2")
+	w.Cluster.EditNode("h2", func(n *corev1.Node) { n.Labels["rack"] = "other" })
+	w.Fleet.Break("n1", xid48)
+	pool := w.AwaitReason("n1", api.ManualRepairNeeded).SlotPool
+	w.Fleet.Break("n2", xid48)
+	w.AwaitReason("n2", api.ParallelLimitReached)
+	w.Stop()
+	rolledBack := pools.Count{Status: api.PoolStatus{Slots: 4}, Front: []string{"n2"}}
 	require.NoError(t, limits.Publish(t.Context(), w.Env().Redis, pool, rolledBack))
 	require.NoError(t, plan.New(w.Env()).Handle(t.Context(), events.New(events.NodeChanged, "a late broker", "1", "n2", w.Now())))
 	require.Equal(t, api.ParallelLimitReached, w.Status("n2").Reason)
