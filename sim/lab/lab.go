@@ -56,7 +56,7 @@ func Start(ctx context.Context, plane *controlplane.Plane, options Options) (*La
 	if err := client.InstallCRDs(ctx); err != nil {
 		return nil, err
 	}
-	backend, err := machines.NewAPIServer(client, renewEvery)
+	backend, err := machines.NewAPIServer(client)
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +71,7 @@ func Start(ctx context.Context, plane *controlplane.Plane, options Options) (*La
 	var fleet sync.WaitGroup
 	if !options.NoMachines {
 		fleet.Go(func() { l.Fleet.Run(running, tickEvery, options.Trouble) })
+		fleet.Go(func() { backend.Beat(running, renewEvery, options.Trouble) })
 	}
 	l.stops = []func(){server.Close, fleet.Wait, stop}
 	return l, nil

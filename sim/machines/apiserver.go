@@ -1,14 +1,11 @@
 package machines
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
-	"sync"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -26,19 +23,18 @@ import (
 // APIServer is the Backend of a real cluster, for one Fleet that is ticked from
 // one goroutine. Each tick lists all Nodes and pods, so it suits a small cluster.
 type APIServer struct {
-	client                           *kube.Client
-	core, apps, policy, coordination *rest.RESTClient
-	renewEvery                       time.Duration
+	heartbeats
+
+	client             *kube.Client
+	core, apps, policy *rest.RESTClient
 
 	nodes map[string]*corev1.Node
 	pods  map[string][]*corev1.Pod
-	// renewed holds when each kubelet that runs last renewed its Lease.
-	renewed map[string]time.Time
 }
 
-// NewAPIServer returns a Backend whose kubelets renew their Leases that often.
-func NewAPIServer(client *kube.Client, renewEvery time.Duration) (*APIServer, error) {
-	s := &APIServer{client: client, renewEvery: renewEvery, renewed: map[string]time.Time{}}
+// NewAPIServer returns a Backend whose Nodes stay Ready only while Beat runs.
+func NewAPIServer(client *kube.Client) (*APIServer, error) {
+	s := &APIServer{client: client, heartbeats: heartbeats{beating: map[string]bool{}}}
 	var failures [4]error
 	s.core, failures[0] = client.REST(corev1.SchemeGroupVersion)
 	s.apps, failures[1] = client.REST(appsv1.SchemeGroupVersion)
@@ -47,11 +43,8 @@ func NewAPIServer(client *kube.Client, renewEvery time.Duration) (*APIServer, er
 	return s, errors.Join(failures[:]...)
 }
 
-// Stirred renews the Leases that are due, reads the cluster, and names every node.
+// Stirred reads the cluster, and names every node.
 func (s *APIServer) Stirred(ctx context.Context) ([]string, error) {
-	if err := s.renewLeases(ctx); err != nil {
-		return nil, err
-	}
 	var nodes corev1.NodeList
 	var pods corev1.PodList
 	for resource, list := range map[string]runtime.Object{"nodes": &nodes, "pods": &pods} {
@@ -68,32 +61,12 @@ func (s *APIServer) Stirred(ctx context.Context) ([]string, error) {
 		pod := &pods.Items[i]
 		s.pods[pod.Spec.NodeName] = append(s.pods[pod.Spec.NodeName], pod)
 	}
-	return slices.Collect(maps.Keys(s.nodes)), nil
-}
-
-// renewLeases renews all at once. In turn, on a busy server, they would make a tick outlast the nodes' grace.
-func (s *APIServer) renewLeases(ctx context.Context) error {
-	due := slices.DeleteFunc(slices.Collect(maps.Keys(s.renewed)), func(node string) bool {
-		return s.nodes[node] == nil || time.Since(s.renewed[node]) < s.renewEvery
-	})
-	failures := make([]error, len(due))
-	var renewing sync.WaitGroup
-	for i, node := range due {
-		renewing.Go(func() {
-			failures[i] = apply(ctx, s.coordination, "leases", &coordinationv1.Lease{
-				TypeMeta:   metav1.TypeMeta{APIVersion: coordinationv1.SchemeGroupVersion.String(), Kind: "Lease"},
-				ObjectMeta: metav1.ObjectMeta{Namespace: corev1.NamespaceNodeLease, Name: node},
-				Spec:       coordinationv1.LeaseSpec{HolderIdentity: &node, RenewTime: new(metav1.NowMicro())},
-			})
-		})
-	}
-	renewing.Wait()
-	for i, node := range due {
-		if failures[i] == nil {
-			s.renewed[node] = time.Now()
+	for _, node := range s.beatingNodes() {
+		if s.nodes[node] == nil {
+			s.SetHeartbeat(node, false)
 		}
 	}
-	return cmp.Or(failures...)
+	return slices.Collect(maps.Keys(s.nodes)), nil
 }
 
 // ReadNode returns the Node as this tick has seen it, or nil.
@@ -126,15 +99,6 @@ func (s *APIServer) PostPodStatus(ctx context.Context, pod *corev1.Pod) error {
 // PostPodAnnotations is a pod writing to its own annotations, if it is still current.
 func (s *APIServer) PostPodAnnotations(ctx context.Context, pod *corev1.Pod, annotations map[string]string) error {
 	return s.client.AnnotatePod(ctx, pod, annotations)
-}
-
-// SetHeartbeat says whether the node's Lease is renewed from now on.
-func (s *APIServer) SetHeartbeat(node string, beating bool) {
-	if _, known := s.renewed[node]; !beating {
-		delete(s.renewed, node)
-	} else if !known {
-		s.renewed[node] = time.Time{}
-	}
 }
 
 // FinishPod deletes this very pod with no grace period.

@@ -83,8 +83,9 @@ func TestAPIServer(t *testing.T) {
 	client, err := kube.New(testbed.Plane(t).Config)
 	require.NoError(t, err)
 	require.NoError(t, client.InstallCRDs(t.Context()))
-	backend, err := machines.NewAPIServer(client, 2*time.Second)
+	backend, err := machines.NewAPIServer(client)
 	require.NoError(t, err)
+	inBackground(t, func(ctx context.Context) { backend.Beat(ctx, 2*time.Second, func(err error) { t.Log(err) }) })
 	core, err := client.REST(corev1.SchemeGroupVersion)
 	require.NoError(t, err)
 	subject{
