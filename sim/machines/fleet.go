@@ -114,10 +114,18 @@ func (f *Fleet) Next() time.Time {
 
 // Run ticks in real time until ctx ends, and passes each failure to report.
 func (f *Fleet) Run(ctx context.Context, every time.Duration, report func(error)) {
+	repeat(ctx, every, func(ctx context.Context) error {
+		_, err := f.Tick(ctx)
+		return err
+	}, report)
+}
+
+// repeat works now and then that often, and reports each failure that ctx's end didn't cause.
+func repeat(ctx context.Context, every time.Duration, work func(context.Context) error, report func(error)) {
 	ticker := time.NewTicker(every)
 	defer ticker.Stop()
 	for {
-		if _, err := f.Tick(ctx); err != nil && ctx.Err() == nil {
+		if err := work(ctx); err != nil && ctx.Err() == nil {
 			report(err)
 		}
 		select {

@@ -36,18 +36,7 @@ func (h *heartbeats) SetHeartbeat(node string, beating bool) {
 
 // Beat renews the Leases that often until ctx ends, and reports those that fail.
 func (h *heartbeats) Beat(ctx context.Context, every time.Duration, report func(error)) {
-	ticker := time.NewTicker(every)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		if err := h.renew(ctx); err != nil && ctx.Err() == nil {
-			report(err)
-		}
-	}
+	repeat(ctx, every, h.renew, report)
 }
 
 func (h *heartbeats) renew(ctx context.Context) error {
