@@ -62,7 +62,7 @@ bench: ## Measure speed and cost on a real control plane (STORM nodes fail at on
 	go test -count=1 -timeout 90m ./tests/bench -v -storm=$(or $(STORM),1000)
 
 lint: ## Run golangci-lint, which also checks the import rules
-	@bash tools/golangci-lint.sh $(LINT_VERSION) "$(CACHE)/lint" run $(PKGS)
+	@bash tools/golangci-lint.sh $(LINT_VERSION) "$(CACHE)/lint-$(LINT_VERSION)" run $(PKGS)
 
 vet: ## Run go vet
 	go vet $(PKGS)

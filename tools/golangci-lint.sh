@@ -6,6 +6,11 @@ set -euo pipefail
 version=$1 prefix=$2
 shift 2
 
+# A cached finding keeps the path at which it was made, and //nolint is then read
+# from that path. So no two checkouts may share a cache.
+checkout=$(pwd -P | cksum | cut -d ' ' -f 1)
+export GOLANGCI_LINT_CACHE=${GOLANGCI_LINT_CACHE:-$prefix-findings}/$checkout
+
 from_conda() {
 	local tool
 	for tool in micromamba mamba conda; do
