@@ -50,11 +50,13 @@ func DecideAlike(a, b *api.RepairPolicyStatus) bool {
 // Two leaders that each went by their own memory of a fuse would overwrite each other until one resigned.
 func KeepOpen(ours []api.PoolStatus, stored *api.RepairPolicyStatus) []api.PoolStatus {
 	kept := slices.Clone(ours)
-	for i, pool := range ours {
-		switch theirs := stored.Pool(pool.Name); {
-		case theirs == nil || theirs.Fuse != api.FuseTripped:
-		case pool.Fuse != api.FuseTripped, theirs.CalmSince == nil, pool.CalmSince != nil && !theirs.CalmSince.Before(pool.CalmSince):
-			kept[i] = *theirs
+	for _, theirs := range stored.Pools {
+		switch i := slices.IndexFunc(ours, func(pool api.PoolStatus) bool { return pool.Name == theirs.Name }); {
+		case theirs.Fuse != api.FuseTripped:
+		case i < 0:
+			kept = append(kept, theirs)
+		case ours[i].Fuse != api.FuseTripped, theirs.CalmSince == nil, ours[i].CalmSince != nil && !theirs.CalmSince.Before(ours[i].CalmSince):
+			kept[i] = theirs
 		}
 	}
 	return kept

@@ -215,6 +215,22 @@ func TestTwoLeadersAgreeOnWhenAFuseCloses(t *testing.T) {
 	require.Equal(t, api.FuseClosed, fuse())
 }
 
+func TestALeaderKeepsAFuseOpenInAPoolThatItSeesLate(t *testing.T) {
+	w := scene(t, "{mode: Enforce, fuse: 1, fuseCooldown: 10m, rules: [{faults: [gpu]}]}")
+	fuse := func() api.FuseState { return w.Policy(world.PolicyName).Status.Fuse }
+	w.Fleet.Add(machines.Spec{Name: "n3", GPUs: 2, Pool: "late"})
+	stored := w.Policy(world.PolicyName).DeepCopy() // As a leader would count whose cache has had that pool for a while.
+	stored.Status.Fuse = api.FuseTripped
+	stored.Status.Pools = append(stored.Status.Pools, api.PoolStatus{Name: "late", Size: 1, Slots: 1, FuseLimit: 1, Fuse: api.FuseTripped})
+	_, err := w.Cluster.UpdatePolicyStatus(t.Context(), stored)
+	require.NoError(t, err)
+
+	w.Run(9 * time.Minute)
+	require.Equal(t, api.FuseTripped, fuse())
+	w.Run(2 * time.Minute)
+	require.Equal(t, api.FuseClosed, fuse())
+}
+
 func TestALeaderThatIsOverwrittenAnswersOnceASecond(t *testing.T) {
 	w := scene(t, "{mode: Enforce, rules: [{faults: [gpu]}]}")
 	overwritten := 0
