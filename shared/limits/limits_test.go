@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/alicebob/miniredis/v2"
 	"github.com/redis/go-redis/v9"
@@ -119,13 +120,27 @@ func contract(t *testing.T, client redis.UniversalClient) {
 	})
 }
 
-func TestARedisThatHangsGivesAnError(t *testing.T) {
+// bounded fails a command that may outlast patience.
+type bounded struct {
+	redis.Scripter
+	t *testing.T
+}
+
+func (b bounded) EvalSha(ctx context.Context, sha string, keys []string, args ...any) *redis.Cmd {
+	deadline, set := ctx.Deadline()
+	require.True(b.t, set, "the command has no deadline")
+	require.LessOrEqual(b.t, time.Until(deadline), patience)
+	return b.Scripter.EvalSha(ctx, sha, keys, args...)
+}
+
+func TestARedisThatHangsGivesAnErrorByTheDeadline(t *testing.T) {
 	silent, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer silent.Close()
-	client, err := redisconn.Open("redis://" + silent.Addr().String())
+	client, err := redisconn.Open("redis://" + silent.Addr().String() + "?read_timeout=24h") // Only the deadline can end the wait.
 	require.NoError(t, err)
 	defer client.Close()
-	_, err = Take(context.Background(), client.Client, "pool", []string{"a"}, false)
+	_, err = Take(t.Context(), bounded{client.Client, t}, "pool", []string{"a"}, false)
 	require.ErrorContains(t, err, "asking Redis for a slot")
+	require.ErrorContains(t, Publish(t.Context(), bounded{client.Client, t}, "pool", pools.Count{}), "writing the pool")
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
@@ -158,8 +159,16 @@ func TestNothingStartsWhileRedisIsDownAndConfirmedPlansGoOn(t *testing.T) {
 	s.Fleet.Break(node, xid48)
 	s.awaitStep(node, api.StepCordon)
 	s.Redis.SetError("LOADING Redis is loading the dataset in memory")
+	var refusal error
+	s.OnPass = func(_ string, e event.Event, err error) {
+		if e.Subject() == "gpu-2" && events.Type(e.Type()) == events.NodeChanged {
+			refusal = err
+		}
+	}
 	s.Fleet.Break("gpu-2", xid48)
 	s.stays("gpu-2", api.LimiterUnavailable, time.Hour)
+	require.ErrorContains(t, refusal, "LOADING")
+	require.False(t, events.Rejected(refusal), "the broker may try again")
 	require.True(t, s.Healed(node))
 	require.False(t, s.cordoned("gpu-2"))
 	s.Redis.SetError("")

@@ -13,6 +13,7 @@ import (
 	"github.com/nodemend/nodemend/shared/events"
 	"github.com/nodemend/nodemend/shared/faults"
 	"github.com/nodemend/nodemend/sim/machines"
+	"github.com/nodemend/nodemend/sim/simcloud"
 	"github.com/nodemend/nodemend/sim/world"
 )
 
@@ -57,6 +58,34 @@ func TestRepeatedEventsMakeOnePlanAndOneCall(t *testing.T) {
 	s.Run(time.Hour)
 	s.changed(node, reboot)
 	require.Len(t, s.Status(node).History, 1)
+}
+
+func TestARepeatDoesNotWaitForASlowCall(t *testing.T) {
+	s := enforce(t, 1, everything)
+	s.Cloud.Intercept(func(call simcloud.Call, moment simcloud.Moment) bool {
+		if call.Mutating && moment == simcloud.Before {
+			s.Stall(20 * time.Second)
+		}
+		return false
+	})
+	s.Fleet.Break(node, xid48)
+	require.True(t, s.RunUntil(s.Stalled, time.Hour))
+
+	answered := 0
+	s.OnPass = func(_ string, e event.Event, err error) {
+		if e.Source() == "test" {
+			require.NoError(t, err)
+			answered++
+		}
+	}
+	for range 3 {
+		s.Send(events.New(events.StepRepair, "test", "1", node, s.Now()))
+	}
+	s.Run(time.Second)
+	require.Equal(t, 3, answered)
+	require.True(t, s.Stalled(), "the first call is still under way")
+	s.AwaitHealed(node)
+	s.changed(node, reboot)
 }
 
 func TestAnEventThatIsLostOrRefusedIsSentAgain(t *testing.T) {
