@@ -40,9 +40,9 @@ type fleet struct {
 	nodes []string
 
 	mu sync.Mutex
-	// cordoned and returned hold when a watch first saw each node so, and reasons what it last saw.
-	cordoned, returned map[string]time.Time
-	records            map[string]api.RepairPlanStatus
+	// These hold when a watch first saw each node so, and records what it last saw.
+	untainted, cordoned, returned map[string]time.Time
+	records                       map[string]api.RepairPlanStatus
 }
 
 func newFleet(t *testing.T) *fleet {
@@ -57,7 +57,10 @@ func newFleet(t *testing.T) *fleet {
 	t.Cleanup(receiver.Close)
 	r.WebhookURL = receiver.URL
 
-	f := &fleet{Rig: r, cordoned: map[string]time.Time{}, returned: map[string]time.Time{}, records: map[string]api.RepairPlanStatus{}}
+	f := &fleet{
+		Rig: r, records: map[string]api.RepairPlanStatus{},
+		untainted: map[string]time.Time{}, cordoned: map[string]time.Time{}, returned: map[string]time.Time{},
+	}
 	f.core, err = r.Client.REST(corev1.SchemeGroupVersion)
 	require.NoError(t, err)
 	r.Cloud.Intercept(func(call simcloud.Call, moment simcloud.Moment) bool {
@@ -74,6 +77,8 @@ func (f *fleet) ObserveNode(name string, node *corev1.Node) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	switch {
+	case len(node.Spec.Taints) == 0 && f.untainted[name].IsZero():
+		f.untainted[name] = time.Now()
 	case node.Spec.Unschedulable && f.cordoned[name].IsZero():
 		f.cordoned[name] = time.Now()
 	case !node.Spec.Unschedulable && !f.cordoned[name].IsZero() && f.returned[name].IsZero():
@@ -162,6 +167,8 @@ func (f *fleet) pool(t *testing.T, pool string, size int) (names []string) {
 		f.Cloud.AddInstance(simcloud.Instance{ID: "i-" + name, GPUs: 8})
 		assert.NoError(t, f.core.Post().Resource("nodes").Body(node).Do(t.Context()).Error())
 	})
+	// Kubernetes lifts each new Node's not-ready taint, with requests that would count as nodemend's.
+	f.last(t, f.untainted, names...)
 	f.nodes = append(f.nodes, names...)
 	return names
 }
