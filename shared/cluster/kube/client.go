@@ -98,12 +98,12 @@ var userInfo = regexp.MustCompile(`^(\w+://)?[^/]*@`)
 // Go types for the core, apps, batch, policy, coordination, authentication and nodemend
 // groups; for another, send and read JSON as bytes.
 func (c *Client) REST(version schema.GroupVersion) (*rest.RESTClient, error) {
-	return c.restOver(c.timed, c.config.NegotiatedSerializer, version)
+	return c.restOver(c.timed, version)
 }
 
-func (c *Client) restOver(client *http.Client, codecs runtime.NegotiatedSerializer, version schema.GroupVersion) (*rest.RESTClient, error) {
+func (c *Client) restOver(client *http.Client, version schema.GroupVersion) (*rest.RESTClient, error) {
 	config := *c.config
-	config.GroupVersion, config.NegotiatedSerializer = &version, codecs
+	config.GroupVersion = &version
 	config.APIPath = "/apis"
 	if version.Group == corev1.GroupName {
 		config.APIPath = "/api"

@@ -19,11 +19,11 @@ import (
 // until ctx ends. Only a failure of the first lists is an error; after those it
 // reconnects by itself.
 func (c *Client) Watch(ctx context.Context, observer cluster.Observer) (err error) {
-	coreWatches, err := c.restOver(c.untimed, leanCodecs{c.config.NegotiatedSerializer}, corev1.SchemeGroupVersion)
+	coreWatches, err := c.restOver(c.untimed, corev1.SchemeGroupVersion)
 	if err != nil {
 		return err
 	}
-	ownWatches, err := c.restOver(c.untimed, c.config.NegotiatedSerializer, api.GroupVersion)
+	ownWatches, err := c.restOver(c.untimed, api.GroupVersion)
 	if err != nil {
 		return err
 	}
