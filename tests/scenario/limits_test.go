@@ -42,6 +42,19 @@ func TestSlotsBoundARepairAndWaitingCostsNoWrites(t *testing.T) {
 	require.LessOrEqual(t, s.healAll(names(5)...), 2)
 }
 
+func TestARebootThatTakesMinutesCostsAtMostTwentyWrites(t *testing.T) {
+	s := enforce(t, 1, "rules: [{faults: [gpu], cordon: {early: true}, verify: {stableFor: 0s}}]")
+	s.work(node, false)
+	costly := func() int { return s.writes("") - s.writes("events") - s.evictions() }
+	before := costly()
+	s.Fleet.Break(node, xid48)
+	s.healAll(node)
+	s.Run(time.Hour)
+	s.changed(node, reboot)
+	require.Equal(t, 2, s.writes("nodes"), "the cordon and its lifting")
+	require.LessOrEqual(t, costly()-before, 20)
+}
+
 func TestEachPoolHasItsOwnSlots(t *testing.T) {
 	s := empty(t, world.Options{})
 	for i, name := range names(4) {
