@@ -43,6 +43,9 @@ type fleet struct {
 	// These hold when a watch first saw each node so, and records what it last saw.
 	untainted, cordoned, returned map[string]time.Time
 	records                       map[string]api.RepairPlanStatus
+	// taintWrites counts the controller manager's writes, which mirror each cordon in a taint.
+	taints      map[string]int
+	taintWrites int
 }
 
 func newFleet(t *testing.T) *fleet {
@@ -58,7 +61,7 @@ func newFleet(t *testing.T) *fleet {
 	r.WebhookURL = receiver.URL
 
 	f := &fleet{
-		Rig: r, records: map[string]api.RepairPlanStatus{},
+		Rig: r, records: map[string]api.RepairPlanStatus{}, taints: map[string]int{},
 		untainted: map[string]time.Time{}, cordoned: map[string]time.Time{}, returned: map[string]time.Time{},
 	}
 	f.core, err = r.Client.REST(corev1.SchemeGroupVersion)
@@ -76,6 +79,10 @@ func newFleet(t *testing.T) *fleet {
 func (f *fleet) ObserveNode(name string, node *corev1.Node) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if before, seen := f.taints[name]; seen && before != len(node.Spec.Taints) {
+		f.taintWrites++
+	}
+	f.taints[name] = len(node.Spec.Taints)
 	switch {
 	case len(node.Spec.Taints) == 0 && f.untainted[name].IsZero():
 		f.untainted[name] = time.Now()

@@ -15,7 +15,7 @@ import (
 	"github.com/nodemend/nodemend/tests/rig"
 )
 
-// requests counts what the API server has served of the kinds that nodemend uses, Events, evictions and the Lease aside.
+// requests counts what the API server has served of the kinds that nodemend uses, Events, evictions, taints and the Lease aside.
 type requests struct{ reads, writes int }
 
 var served = regexp.MustCompile(`(?m)^apiserver_request_total\{.*resource="(?:nodes|pods|repairplans|repairpolicies)".*subresource="(?:|status)",verb="(\w+)".*\} (\S+)$`)
@@ -33,6 +33,9 @@ func (f *fleet) requests(t *testing.T) (count requests) {
 		}
 	}
 	require.NotZero(t, count.writes, "the metric has changed its form")
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	count.writes -= f.taintWrites
 	return count
 }
 
