@@ -16,7 +16,8 @@ GENERATE               := "$(CONTROLLER_GEN_DIR)/controller-gen" object crd path
 
 PKGS      ?= ./...
 TESTFLAGS ?=
-FUZZTIME  ?= 20s
+# A count, since Go 1.26 can end a timed run with a false "context deadline exceeded".
+FUZZTIME  ?= 50000x
 
 SEEDS      ?= 1000
 FIRST_SEED ?= 1

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs each fuzz target of the packages for the given time; go test takes only one at once.
+# Runs each fuzz target of the packages for the given time or count; go test takes only one at once.
 set -euo pipefail
 
 time=$1
