@@ -40,11 +40,11 @@ type fleet struct {
 	nodes []string
 
 	mu sync.Mutex
-	// These hold when a watch first saw each node so, and records what it last saw.
-	untainted, cordoned, returned map[string]time.Time
-	records                       map[string]api.RepairPlanStatus
+	// cordoned and returned hold when a watch first saw each node so; records and taints hold what it last saw.
+	cordoned, returned map[string]time.Time
+	records            map[string]api.RepairPlanStatus
+	taints             map[string]int
 	// taintWrites counts the controller manager's writes, which mirror each cordon in a taint.
-	taints      map[string]int
 	taintWrites int
 }
 
@@ -62,7 +62,7 @@ func newFleet(t *testing.T) *fleet {
 
 	f := &fleet{
 		Rig: r, records: map[string]api.RepairPlanStatus{}, taints: map[string]int{},
-		untainted: map[string]time.Time{}, cordoned: map[string]time.Time{}, returned: map[string]time.Time{},
+		cordoned: map[string]time.Time{}, returned: map[string]time.Time{},
 	}
 	f.core, err = r.Client.REST(corev1.SchemeGroupVersion)
 	require.NoError(t, err)
@@ -84,8 +84,6 @@ func (f *fleet) ObserveNode(name string, node *corev1.Node) {
 	}
 	f.taints[name] = len(node.Spec.Taints)
 	switch {
-	case len(node.Spec.Taints) == 0 && f.untainted[name].IsZero():
-		f.untainted[name] = time.Now()
 	case node.Spec.Unschedulable && f.cordoned[name].IsZero():
 		f.cordoned[name] = time.Now()
 	case !node.Spec.Unschedulable && !f.cordoned[name].IsZero() && f.returned[name].IsZero():
@@ -175,7 +173,10 @@ func (f *fleet) pool(t *testing.T, pool string, size int) (names []string) {
 		assert.NoError(t, f.core.Post().Resource("nodes").Body(node).Do(t.Context()).Error())
 	})
 	// Kubernetes lifts each new Node's not-ready taint, with requests that would count as nodemend's.
-	f.last(t, f.untainted, names...)
+	f.await(t, names, func(name string) bool {
+		taints, seen := f.taints[name]
+		return seen && taints == 0
+	})
 	f.nodes = append(f.nodes, names...)
 	return names
 }
