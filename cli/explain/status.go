@@ -10,6 +10,7 @@ import (
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/core/advice"
 	"github.com/nodemend/nodemend/shared/core/faults"
+	"github.com/nodemend/nodemend/shared/core/parts"
 	"github.com/nodemend/nodemend/shared/core/policy"
 	"github.com/nodemend/nodemend/shared/core/pools"
 	"github.com/nodemend/nodemend/shared/core/power"
@@ -48,6 +49,18 @@ func (o Overview) Count(attention Attention) int {
 	return count
 }
 
+// PartsWaits lists the machines that wait for parts or for someone's hands, the dearest first.
+func (o Overview) PartsWaits() []parts.Wait {
+	var waits []parts.Wait
+	for _, node := range o.Nodes {
+		if node.Parts != nil {
+			waits = append(waits, *node.Parts)
+		}
+	}
+	slices.SortFunc(waits, parts.ByCost)
+	return waits
+}
+
 // NeedsPerson reports whether any node or pool does.
 func (o Overview) NeedsPerson() bool { return o.Count(NeedsPerson) > 0 || len(o.PoolNeeds) > 0 }
 
@@ -74,6 +87,8 @@ type Brief struct {
 	LeftToPerson bool `json:"leftToPerson,omitempty"`
 	// Since is when the reason last changed.
 	Since time.Time `json:"since,omitzero"`
+	// Parts is set while the machine waits for parts, or for someone's hands.
+	Parts *parts.Wait `json:"parts,omitempty"`
 	// Next would move the node, the likeliest first.
 	Next []advice.Command `json:"next,omitempty"`
 }
@@ -163,6 +178,7 @@ func (f Facts) brief(record *api.RepairPlan) Brief {
 	brief := Brief{
 		Node: word(record.Name), Attention: attentionOf(status), Fault: word(status.Fault), Phase: word(status.Phase),
 		Step: word(status.Step), Reason: word(status.Reason), Message: sentence(status.Message), Since: when(status.Since),
+		Parts: parts.WaitOf(record, f.Now),
 	}
 	if owner, pool := f.placeOf(record.Name); owner != nil {
 		brief.Pool = poolName(owner.Name, pool)

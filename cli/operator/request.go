@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/core/parts"
 	"github.com/nodemend/nodemend/shared/text"
 )
 
@@ -24,6 +25,7 @@ const keepAnswered = time.Minute
 // It is tied to the plan that the target was found with.
 func (o *Operator) Request(ctx context.Context, targets []Target, request api.Request) []Result {
 	request.By, request.Reason = text.Clean(o.By, maxNameBytes), text.Clean(request.Reason, MaxReasonBytes)
+	request.Ticket = text.Clean(request.Ticket, parts.MaxTextBytes)
 	tickets := make([]*ticket, len(targets))
 	ids := make([]string, len(targets))
 	for i, target := range targets {

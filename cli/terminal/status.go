@@ -74,6 +74,9 @@ func (s Screen) section(nodes []explain.Brief, now time.Time, whole bool) {
 	leads, _ := columns(rows)
 	for i, row := range rows {
 		s.line("  %s%s", leads[i], row[len(row)-1])
+		if wait := shown[i].Parts; wait != nil {
+			s.prose("      ", 6, wait.Keeping()+"; "+wait.Cost(now))
+		}
 	}
 	if hidden := len(nodes) - len(shown); hidden > 0 {
 		s.line("  %s", s.paint(dim, fmt.Sprintf("and %d more; --all lists them", hidden)))
@@ -125,9 +128,17 @@ func (s Screen) pools(o explain.Overview) {
 	}
 }
 
-// Notes tell of planned work, and of each pause, open fuse and risky setting.
+// Notes tell of what waits for parts, of planned work, and of each pause, open fuse and risky setting.
 func (s Screen) Notes(o explain.Overview) []string {
 	var notes []string
+	if waits := o.PartsWaits(); len(waits) > 1 && waits[0].GPUHours > 0 {
+		var total int64
+		for _, wait := range waits {
+			total += wait.GPUHours
+		}
+		notes = append(notes, fmt.Sprintf("%d machines wait for parts or for someone's hands, and have cost %s so far; %s has cost the most.",
+			len(waits), text.Count(int(total), "GPU-hour"), waits[0].Node))
+	}
 	for _, w := range o.PlannedWork {
 		notes = append(notes, plannedWork(w))
 	}

@@ -29,6 +29,8 @@ func (s Screen) Why(e explain.Explanation, whole bool) {
 	for _, lines := range words.Faults {
 		s.field("Fault", lines...)
 	}
+	s.field("Who", words.Keeping)
+	s.field("Cost", words.Cost)
 	s.field("Policy", words.Policy)
 	s.field("Steps", steps(e))
 	s.field("Call", words.Cloud)

@@ -19,6 +19,9 @@ type Words struct {
 	Slots    string `json:"slots,omitempty"`
 	Siblings string `json:"siblings,omitempty"`
 	Until    string `json:"until,omitempty"`
+	// Keeping and Cost are for a machine that waits for parts.
+	Keeping string `json:"keeping,omitempty"`
+	Cost    string `json:"cost,omitempty"`
 	// Faults holds a few lines for each.
 	Faults  [][]string `json:"faults,omitempty"`
 	Policy  string     `json:"policy"`
@@ -39,6 +42,9 @@ func (s Screen) Words(e explain.Explanation) Words {
 	}
 	if !wait.Until.IsZero() {
 		words.Until = s.Deadline(wait.Until, e.At) + ", when " + wait.Then
+	}
+	if e.Parts != nil {
+		words.Keeping, words.Cost = e.Parts.Keeping(), e.Parts.Cost(e.At)
 	}
 	for _, fault := range e.Faults {
 		words.Faults = append(words.Faults, append([]string{faultWords(fault, e.At)}, fault.Evidence...))

@@ -14,6 +14,7 @@ import (
 	"github.com/nodemend/nodemend/cmd/internal/command"
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/core/faults"
+	"github.com/nodemend/nodemend/shared/core/parts"
 	"github.com/nodemend/nodemend/shared/text"
 )
 
@@ -57,13 +58,16 @@ requested repairs returns no broken node.`,
 func holdCommand(a *app) *cobra.Command {
 	r := requester{request: api.Request{Verb: api.VerbHold}, which: "has a Node", question: "Cordon and hold %s?"}
 	cmd := r.command(a, &cobra.Command{
-		Use:   "hold NODE... --reason TEXT",
+		Use:   "hold NODE... [--reason TEXT] [--ticket ID]",
 		Short: "Take a node from nodemend, cordoned",
 		Long: `Take a node into your own hands. It stays cordoned and is not drained or repaired.
-It leaves its slot and the fuse's count, so other repairs go on. End it with release.`,
-		Example: `  nodemend hold gpu-7 --reason "ticket 4711: GPU 3 is being replaced"`,
+It leaves its slot and the fuse's count, so other repairs go on. End it with release.
+
+Give a reason, a ticket or both: status and the summary show them with your name. To add
+a ticket later, or to take the node over from a colleague, hold it again.`,
+		Example: `  nodemend hold gpu-7 --reason "GPU 3 is being replaced" --ticket OPS-4711`,
 	})
-	_ = cmd.MarkFlagRequired("reason")
+	cmd.Flags().StringVar(&r.request.Ticket, "ticket", "", fmt.Sprintf("where the repair is tracked: an `id` or a URL of up to %d bytes", parts.MaxTextBytes))
 	return cmd
 }
 
@@ -153,8 +157,10 @@ func (r *requester) check() error {
 	switch request := r.request; {
 	case len(request.Reason) > operator.MaxReasonBytes:
 		return fmt.Errorf("--reason has %d bytes, and may have %d", len(request.Reason), operator.MaxReasonBytes)
-	case request.Verb == api.VerbHold && strings.TrimSpace(request.Reason) == "":
-		return errors.New("--reason must tell the next person why the node is held")
+	case len(request.Ticket) > parts.MaxTextBytes:
+		return fmt.Errorf("--ticket has %d bytes, and may have %d", len(request.Ticket), parts.MaxTextBytes)
+	case request.Verb == api.VerbHold && strings.TrimSpace(request.Reason+request.Ticket) == "":
+		return errors.New("--reason or --ticket must tell the next person why the node is held")
 	case request.Verb == api.VerbRepair:
 		return checkRepair(request)
 	}

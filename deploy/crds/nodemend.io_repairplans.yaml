@@ -131,6 +131,11 @@ spec:
                           pattern: ^[a-z0-9][-a-z0-9]{0,62}$
                           type: string
                       type: object
+                    ticket:
+                      description: 'Ticket is where the repair of a node that is held
+                        is tracked: an id or a URL.'
+                      maxLength: 256
+                      type: string
                     verb:
                       description: Verb is what a person asks for.
                       enum:
@@ -669,6 +674,8 @@ spec:
                       description: Rung is the action's place among the rule's actions,
                         from 0.
                       type: integer
+                    ticket:
+                      type: string
                     waits:
                       items:
                         description: Wait is a time in which a plan stood still.
@@ -753,6 +760,10 @@ spec:
                       - step
                       type: object
                     type: array
+                  assignee:
+                    description: Assignee is who has that ticket, by the repair service's
+                      word.
+                    type: string
                   blockedTold:
                     description: BlockedTold is true once this plan has said that
                       every slot waits on a person.
@@ -1614,6 +1625,10 @@ spec:
                     description: TakenOut is true once this plan, or one that it has
                       taken over, has begun to drain the node.
                     type: boolean
+                  ticket:
+                    description: Ticket is where the repair is tracked, by the word
+                      of a person or of the repair service.
+                    type: string
                   unfitSince:
                     description: UnfitSince is set while the drained machine's state
                       allows no call.

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/nodemend/nodemend/shared/core/actions"
+	"github.com/nodemend/nodemend/shared/core/parts"
 	"github.com/nodemend/nodemend/shared/core/plans"
 	"github.com/nodemend/nodemend/shared/core/view"
 	"github.com/nodemend/nodemend/shared/events"
@@ -27,12 +29,14 @@ func (in *ingester) answer(ctx context.Context, data []byte) ([]string, error) {
 		return nil, malformed("data can't be read (%.200s); %s", text.JSONCause(err), shape)
 	case said.Plan == "" || len(validation.IsDNS1123Subdomain(said.Node)) > 0:
 		return nil, malformed("data needs the request's node and plan; %s", shape)
-	case said.Outcome != events.Succeeded && said.Outcome != events.Failed:
-		return nil, malformed(`data.outcome is %.20q; send "Succeeded" or "Failed"`, said.Outcome)
+	case said.Outcome != events.Succeeded && said.Outcome != events.Failed && said.Outcome != events.InProgress:
+		return nil, malformed(`data.outcome is %.20q; send "Succeeded" or "Failed", or "InProgress" with a ticket`, said.Outcome)
+	case max(len(said.Ticket), len(said.Assignee)) > parts.MaxTextBytes:
+		return nil, malformed("data.ticket and data.assignee may have %d bytes each", parts.MaxTextBytes)
 	}
 	var taken bool
 	err := in.env.RunUntilSaved(ctx, said.Node, func(_ context.Context, p *pass.Pass) error {
-		taken = serviceAnswered(p.View, said.Plan, said.Outcome == events.Succeeded, said.Message)
+		taken = serviceAnswered(p.View, said)
 		return nil
 	})
 	switch {
@@ -45,9 +49,9 @@ func (in *ingester) answer(ctx context.Context, data []byte) ([]string, error) {
 }
 
 // serviceAnswered takes a service's answer, and reports whether that plan was waiting for one.
-func serviceAnswered(v *view.View, planID string, succeeded bool, said string) bool {
+func serviceAnswered(v *view.View, said events.RepairAnswer) bool {
 	plan := v.Plan()
-	if v.Node == nil || plan == nil || plan.ID != planID || !actions.Of(plan.Action()).Answers {
+	if v.Node == nil || plan == nil || plan.ID != said.Plan || !actions.Of(plan.Action()).Answers {
 		return false
 	}
 	if plan.Unsettled() {
@@ -56,6 +60,10 @@ func serviceAnswered(v *view.View, planID string, succeeded bool, said string) b
 	if !plans.Delegated(v.Plan()) {
 		return false
 	}
-	plans.CallEnded(v, actions.Delegated(plan, succeeded, said))
+	plan.Ticket = cmp.Or(text.Clean(said.Ticket, parts.MaxTextBytes), plan.Ticket)
+	plan.Assignee = cmp.Or(text.Clean(said.Assignee, parts.MaxTextBytes), plan.Assignee)
+	if said.Outcome != events.InProgress {
+		plans.CallEnded(v, actions.Delegated(plan, said.Outcome == events.Succeeded, said.Message))
+	}
 	return true
 }

@@ -118,14 +118,14 @@ func (r *Receiver) advance(from cursor, record *api.RepairPlan, now time.Time, r
 		return to, letters
 	}
 	if current < 0 {
-		asks := r.ask(from, &to, ask, now, remindEvery)
+		asks := r.ask(from, &to, ask, now, paceOf(record, now, remindEvery))
 		return to, append(letters, asks...)
 	}
 	ask.ID, ask.Seq = letters[current].ID, letters[current].Seq
 	if ask.Reason == api.WaitOverdue || ask.Message == "" {
 		ask.Message = letters[current].Message
 	}
-	letters[current] = r.ask(cursor{}, &to, ask, now, remindEvery)[0]
+	letters[current] = r.ask(cursor{}, &to, ask, now, paceOf(record, now, remindEvery))[0]
 	return to, letters
 }
 
@@ -139,21 +139,14 @@ func (r *Receiver) end(from, to cursor, told Notice) []letter {
 }
 
 // ask returns the letter for a need that is new or due a reminder, and sets when the next is.
-func (r *Receiver) ask(from cursor, to *cursor, ask Notice, now time.Time, remindEvery time.Duration) []letter {
-	if channels[r.Kind].holdsState {
-		remindEvery = refreshEvery
-	}
-	to.RemindAt = now.Add(remindEvery).UnixMilli()
+func (r *Receiver) ask(from cursor, to *cursor, ask Notice, now time.Time, p pace) []letter {
+	to.RemindAt = r.nextReminder(p, ask.At, now).UnixMilli()
 	switch {
 	case from.Need != to.Need:
 		return []letter{{Notice: ask, Need: to.Need, key: ask.ID}}
 	case now.UnixMilli() < from.RemindAt:
 		to.RemindAt = from.RemindAt
 		return nil
-	}
-	// Counted from when it was due, or each late tick would add to the interval.
-	if onTime := from.RemindAt + remindEvery.Milliseconds(); onTime > now.Add(remindEvery/2).UnixMilli() {
-		to.RemindAt = onTime
 	}
 	ask.ID, ask.Reminder = fmt.Sprintf("%s/%d", ask.ID, from.RemindAt), true
 	return []letter{{Notice: ask, Need: to.Need, key: ask.subject() + "/reminder"}}

@@ -307,3 +307,28 @@ func TestAlertmanagerHearsThatAWaitLastsAndThatItEnds(t *testing.T) {
 	require.Len(t, got, 1)
 	assert.Contains(t, got[0], resolved)
 }
+
+func TestRemindersOfAWaitForPartsBackOffToTheSummary(t *testing.T) {
+	w := newWorld(t)
+	all, noSummary := w.add(Receiver{Kind: Slack}), w.add(Receiver{Kind: Slack, Topics: []api.Topic{api.TopicPlan}})
+	start := w.now
+	w.edit("gpu-1", func(status *api.RepairPlanStatus) {
+		status.Plan.Stage, status.Plan.GPUs, status.Plan.CreatedAt.Time = api.StageAwaitingPerson, 8, w.now
+	})
+	w.happen("gpu-1", api.ManualRepairNeeded, "GPU 3 is gone.")
+	for w.now.Sub(start) < 2*day {
+		w.now = w.now.Add(15 * time.Minute)
+		w.tick()
+	}
+	pages := func(r *robot) (hours []float64) {
+		for _, m := range r.got {
+			if strings.Contains(m.text, "ACTION NEEDED") {
+				hours = append(hours, m.at.Sub(start).Hours())
+			}
+		}
+		return hours
+	}
+	assert.Equal(t, []float64{0, 0.25, 0.5, 1, 2, 4, 8, 16}, pages(all))
+	assert.Equal(t, []float64{0, 0.25, 0.5, 1, 2, 4, 8, 16, 24, 48}, pages(noSummary))
+	assert.Contains(t, all.got[len(all.got)-1].text, "gpu-1: manual repair needed, NvidiaXID48Error, 1d15h\nnobody has taken it, GPU-hours lost so far: 312\n")
+}

@@ -80,7 +80,7 @@ func (r *Receiver) advancePool(from cursor, ask Notice, now time.Time, remindEve
 	}
 	letters = r.end(from, to, poolNotice(from.Need.Reason, from.Need.Pool, time.UnixMilli(from.Need.Since)))
 	if to.Need.exists() {
-		letters = append(letters, r.ask(from, &to, ask, now, remindEvery)...)
+		letters = append(letters, r.ask(from, &to, ask, now, pace{every: remindEvery})...)
 	}
 	return to, letters
 }

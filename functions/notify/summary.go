@@ -12,6 +12,7 @@ import (
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/core/advice"
+	"github.com/nodemend/nodemend/shared/core/parts"
 	"github.com/nodemend/nodemend/shared/core/policy"
 	"github.com/nodemend/nodemend/shared/text"
 )
@@ -43,6 +44,8 @@ type NodeSummary struct {
 	Step     api.Step         `json:"step,omitempty"`
 	Since    time.Time        `json:"since"`
 	Commands []advice.Command `json:"commands"`
+	// Parts is set while the machine waits for parts, or for someone's hands.
+	Parts *parts.Wait `json:"parts,omitempty"`
 }
 
 // PoolCount is one pool in a summary.
@@ -62,8 +65,8 @@ type PoolCount struct {
 // lastSlot is the latest time for a summary that is not after now.
 func (c Config) lastSlot(now time.Time) time.Time {
 	var last time.Time
-	year, month, day := now.In(c.Zone).Date()
-	for _, d := range []int{day - 1, day} {
+	year, month, today := now.In(c.Zone).Date()
+	for _, d := range []int{today - 1, today} {
 		for _, at := range c.SummaryAt {
 			if slot := time.Date(year, month, d, at.Hour, at.Minute, 0, 0, c.Zone); !slot.After(now) && slot.After(last) {
 				last = slot
@@ -136,10 +139,10 @@ func (s survey) summaryFor(r *Receiver) *Summary {
 				summary.Ended[past.Outcome]++
 			}
 		}
-		node := NodeSummary{record.Name, status.Fault, status.Reason, status.Step, sinceOf(record), advice.Commands(record)}
+		node := NodeSummary{record.Name, status.Fault, status.Reason, status.Step, sinceOf(record), advice.Commands(record), parts.WaitOf(record, s.now)}
 		if status.NeedsPerson() {
 			summary.Waiting = append(summary.Waiting, node)
-		} else if s.cordoned[record.Name] {
+		} else if s.cordoned[record.Name] || node.Parts != nil {
 			summary.Unschedulable = append(summary.Unschedulable, node)
 		}
 	}
@@ -205,8 +208,28 @@ func (w writer) summary(s *Summary, rows int) string {
 func (w writer) nodeRow(n NodeSummary) string {
 	facts := []string{w.title(n.Reason, n.Step), name(n.Fault), text.Duration(w.now.Sub(n.Since).Truncate(time.Minute))}
 	row := name(n.Node) + w.words.colon + strings.Join(slices.DeleteFunc(facts, func(s string) bool { return s == "" }), w.words.comma)
+	if n.Parts != nil {
+		row += "\n" + w.partsRow(*n.Parts)
+	}
 	command := n.Commands[0]
 	return row + "\n" + commandLine(command, n.Node, n.Fault) + "  # " + cmp.Or(w.words.effects[command.Move], command.Effect)
+}
+
+// partsRow says who has a machine, and what its wait has cost.
+func (w writer) partsRow(wait parts.Wait) string {
+	outside := func(s string) string { return inert(s, parts.MaxTextBytes, wait.Node) }
+	keeper := strings.Replace(w.words.keepers[wait.Keeper], "%s", outside(cmp.Or(wait.Who, w.words.someone)), 1)
+	if remark := cmp.Or(wait.Why, wait.Assignee); remark != "" {
+		keeper = fmt.Sprintf(w.words.remark, keeper, outside(remark))
+	}
+	facts := []string{keeper}
+	if wait.Ticket != "" {
+		facts = append(facts, fmt.Sprintf(w.words.ticket, outside(wait.Ticket)))
+	}
+	if wait.GPUHours > 0 {
+		facts = append(facts, fmt.Sprintf(w.words.cost, wait.GPUHours))
+	}
+	return strings.Join(facts, w.words.comma)
 }
 
 func (w writer) poolRow(p PoolCount) string {

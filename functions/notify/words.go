@@ -6,6 +6,7 @@ import (
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/core/advice"
+	"github.com/nodemend/nodemend/shared/core/parts"
 	"github.com/nodemend/nodemend/shared/core/reasons"
 )
 
@@ -45,6 +46,7 @@ type words struct {
 	// effects and steps replace the English ones, where set.
 	effects map[advice.Move]string
 	steps   map[api.Step]string
+	keepers map[parts.Keeper]string
 
 	colon, comma, dash, remark    string
 	needed, stillNeeded           string
@@ -54,11 +56,16 @@ type words struct {
 	waiting, unschedulable, pools string
 	nobodyNeeded, andMore         string
 	poolCounts, ended             string
+	someone, ticket, cost         string
 	test, outage                  string
 }
 
 var english = words{
 	title: func(reason api.Reason) string { return rowOf(reason).Title },
+	keepers: map[parts.Keeper]string{
+		parts.Nobody: "nobody has taken it", parts.Person: "held by %s", parts.Service: "with the service %s", parts.Cloud: "with the cloud",
+	},
+	someone: "a person", ticket: "ticket %s", cost: "GPU-hours lost so far: %d",
 
 	colon: ": ", comma: ", ", dash: " - ", remark: "%s (%s)",
 	needed:      "ACTION NEEDED - %s",
@@ -78,6 +85,10 @@ var english = words{
 
 var chinese = words{
 	title: func(reason api.Reason) string { return rowOf(reason).Chinese },
+	keepers: map[parts.Keeper]string{
+		parts.Nobody: "尚无人接手", parts.Person: "由 %s 接管", parts.Service: "由服务 %s 处理", parts.Cloud: "由云平台处理",
+	},
+	someone: "人工", ticket: "工单 %s", cost: "已损失 %d GPU 小时",
 	effects: map[advice.Move]string{
 		advice.Approve:      "查看该步骤的影响，确认后执行",
 		advice.Retry:        "重新尝试修复",

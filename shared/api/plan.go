@@ -84,6 +84,10 @@ type Plan struct {
 	Verify VerifyProgress `json:"verify,omitzero"`
 	// Hold is set while a person has the node.
 	Hold *Holder `json:"hold,omitempty"`
+	// Ticket is where the repair is tracked, by the word of a person or of the repair service.
+	Ticket string `json:"ticket,omitempty"`
+	// Assignee is who has that ticket, by the repair service's word.
+	Assignee string `json:"assignee,omitempty"`
 	// Failure says why the plan failed.
 	Failure string            `json:"failure,omitempty"`
 	Ending  *Ending           `json:"ending,omitempty"`
@@ -143,7 +147,7 @@ func (p *Plan) Summary(outcome Phase, at metav1.MicroTime) Summary {
 	return Summary{
 		ID: p.ID, Fault: p.Fault, FaultSince: p.FaultSince, EventID: p.EventID, Device: p.Device, Action: p.Action(), Pool: p.PoolKey(), Outcome: outcome, RepairSent: p.Sent(),
 		Rung: p.Procedure.Rung, Machine: p.Machine, GPUs: p.GPUs, CreatedAt: p.CreatedAt, Milestones: p.Milestones, Waits: p.Waits,
-		HealthySince: p.Verify.HealthySince, EndedAt: at,
+		HealthySince: p.Verify.HealthySince, Ticket: p.Ticket, EndedAt: at,
 	}
 }
 

@@ -189,6 +189,7 @@ type Summary struct {
 	Waits      []Wait     `json:"waits,omitempty"`
 	// HealthySince is when the node came back well. Until then its repair was still taking effect.
 	HealthySince *metav1.MicroTime `json:"healthySince,omitempty"`
+	Ticket       string            `json:"ticket,omitempty"`
 	EndedAt      metav1.MicroTime  `json:"endedAt"`
 }
 

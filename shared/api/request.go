@@ -53,6 +53,9 @@ type Request struct {
 	By string `json:"by,omitempty"`
 	// +kubebuilder:validation:MaxLength=256
 	Reason string `json:"reason,omitempty"`
+	// Ticket is where the repair of a node that is held is tracked: an id or a URL.
+	// +kubebuilder:validation:MaxLength=256
+	Ticket string `json:"ticket,omitempty"`
 	// Fault is the fault to dismiss.
 	// +kubebuilder:validation:MaxLength=128
 	Fault string `json:"fault,omitempty"`

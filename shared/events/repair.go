@@ -30,12 +30,17 @@ type Outcome string
 const (
 	Succeeded Outcome = "Succeeded"
 	Failed    Outcome = "Failed"
+	// InProgress ends nothing. It only gives the ticket, or who has it now.
+	InProgress Outcome = "InProgress"
 )
 
-// RepairAnswer says that the service has finished with the node.
+// RepairAnswer says that the service has finished with the node, or who is working on it.
 type RepairAnswer struct {
 	Node    string  `json:"node"`
 	Plan    string  `json:"plan"`
 	Outcome Outcome `json:"outcome"`
 	Message string  `json:"message,omitempty"`
+	// Ticket is an id or a URL, and Assignee is who has it. People see both while the node waits.
+	Ticket   string `json:"ticket,omitempty"`
+	Assignee string `json:"assignee,omitempty"`
 }

@@ -2,6 +2,7 @@
 package requests
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/nodemend/nodemend/shared/api"
@@ -132,7 +133,11 @@ func hold(v *view.View, r api.Request) string {
 		plans.Open(v, &api.Plan{Procedure: policy.DefaultProcedure()}, "A person takes the node.")
 	}
 	plan := v.Plan()
-	plan.Hold = &api.Holder{By: r.By, Reason: text.Clean(r.Reason, 256)}
+	reason := text.Clean(r.Reason, 256)
+	if plan.Hold != nil {
+		reason = cmp.Or(reason, plan.Hold.Reason) // Whoever adds a ticket needn't say it again.
+	}
+	plan.Hold, plan.Ticket = &api.Holder{By: r.By, Reason: reason}, cmp.Or(text.Clean(r.Ticket, 256), plan.Ticket)
 	plan.Ending, plan.Milestones.Verified, plan.Verify = nil, nil, api.VerifyProgress{}
 	plans.FreeSlot(v)
 	return "The node is yours, and stays cordoned. To give it back: nodemend release " + v.Name

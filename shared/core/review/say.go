@@ -115,7 +115,7 @@ func sayVerification(v *view.View) {
 func sayWait(v *view.View) {
 	switch plan := v.Plan(); plan.Stage {
 	case api.StageHeld:
-		v.Say(api.Held, heldWords(plan.Hold))
+		v.Say(api.Held, heldWords(plan))
 	case api.StageWithdrawn:
 		v.Say(api.PolicyWithdrawn, triage.WithdrawnWords(v))
 	case api.StageCommitted:
@@ -141,10 +141,13 @@ func recurredWords(v *view.View) string {
 	return fmt.Sprintf("%s is left to a person, because %s.", v.Plan().Fault, v.Plan().Recurrence)
 }
 
-func heldWords(holder *api.Holder) string {
-	message := "Held by " + view.Someone(holder.By)
-	if holder.Reason != "" {
-		message += fmt.Sprintf(": %q", holder.Reason)
+func heldWords(plan *api.Plan) string {
+	message := "Held by " + view.Someone(plan.Hold.By)
+	if plan.Ticket != "" {
+		message += " under the ticket " + plan.Ticket
+	}
+	if plan.Hold.Reason != "" {
+		message += fmt.Sprintf(": %q", plan.Hold.Reason)
 	}
 	return message + ". The node stays cordoned until it is released."
 }
