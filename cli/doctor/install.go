@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/yaml"
 
+	"github.com/nodemend/nodemend/cli/explain"
 	"github.com/nodemend/nodemend/deploy"
 	"github.com/nodemend/nodemend/shared/text"
 	"github.com/nodemend/nodemend/shared/transport/broker"
@@ -63,12 +64,17 @@ func (e *exam) healer(ctx context.Context) {
 			uncounted = append(uncounted, p.Name)
 		}
 	}
-	switch {
+	const start = "start one with `make deploy`, the Helm chart or `nodemend run`, or read its log"
+	dated, now, _ := e.Cluster.DatedPolicies(ctx) // Without them there is no verdict, and the check of the policies says why.
+	switch state := explain.HealerOf(dated, now).State; {
 	case len(uncounted) > 0:
-		e.note(Failed, "start one with `make deploy`, the Helm chart or `nodemend run`, or read its log",
-			"no healer has looked at the policy %s since it changed", text.List(uncounted, named))
+		e.note(Failed, start, "no healer has looked at the policy %s since it changed", text.List(uncounted, named))
+	case state == explain.HealerAbsent:
+		e.note(Failed, start, "no healer is running: the heartbeat in the policies' status has stopped")
 	case len(e.healers()) > 0:
 		e.ok("%s runs", e.healers()[0])
+	case state == explain.HealerRunning:
+		e.ok("a healer runs outside the cluster")
 	case err == nil:
 		e.note(Warning, "install it with `make deploy` or the Helm chart, unless `nodemend run` runs elsewhere", "no healer is deployed in the cluster")
 	}

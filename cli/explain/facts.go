@@ -25,6 +25,7 @@ type Facts struct {
 	Nodes    map[string]*corev1.Node
 	Records  map[string]*api.RepairPlan
 	Policies []*policy.Policy
+	Healer   Healer
 }
 
 // Attention is how much a node asks of the reader.

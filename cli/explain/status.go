@@ -19,7 +19,8 @@ import (
 
 // Overview is the whole cluster at a glance.
 type Overview struct {
-	At time.Time `json:"at"`
+	At     time.Time `json:"at"`
+	Healer Healer    `json:"healer,omitzero"`
 	// Nodes are those with a fault or an open plan: the most urgent first, then the longest waiting.
 	Nodes []Brief `json:"nodes"`
 	// PoolNeeds are the pools of those nodes that wait on a person as a whole.
@@ -34,7 +35,7 @@ type Overview struct {
 
 // Timeless drops the time of the look, so that two looks can be compared.
 func (o Overview) Timeless() Overview {
-	o.At = time.Time{}
+	o.At, o.Healer.Message = time.Time{}, ""
 	return o
 }
 
@@ -131,7 +132,7 @@ type Pool struct {
 
 // Status sums up the nodes for which chosen is true, and all policies.
 func Status(f Facts, chosen func(node string) bool) Overview {
-	overview := Overview{At: f.Now.UTC(), Nodes: []Brief{}, Policies: []Policy{}}
+	overview := Overview{At: f.Now.UTC(), Healer: f.Healer, Nodes: []Brief{}, Policies: []Policy{}}
 	for _, name := range slices.Sorted(maps.Keys(f.Records)) {
 		if chosen(name) && attentionOf(&f.Records[name].Status) != Idle {
 			overview.Nodes = append(overview.Nodes, f.brief(f.Records[name]))
@@ -257,6 +258,9 @@ func uncountedPolicy(names ...string) string {
 func (f Facts) cautions() []string {
 	if len(f.Policies) == 0 {
 		return []string{"There is no RepairPolicy, so nodemend repairs nothing."}
+	}
+	if f.Healer.State == HealerAbsent {
+		return nil // The rest only guess at that.
 	}
 	var uncounted, behind []string
 	for _, p := range f.Policies {

@@ -23,7 +23,8 @@ import (
 
 // Explanation is all that a person needs to know of one node.
 type Explanation struct {
-	At time.Time `json:"at"`
+	At     time.Time `json:"at"`
+	Healer Healer    `json:"healer,omitzero"`
 	Brief
 	// Machine is nil if the Node is gone.
 	Machine *Machine `json:"machine,omitempty"`
@@ -60,7 +61,7 @@ type PastPlan struct {
 
 // Timeless drops the time of the look, so that two looks can be compared.
 func (e Explanation) Timeless() Explanation {
-	e.At = time.Time{}
+	e.At, e.Healer.Message = time.Time{}, ""
 	return e
 }
 
@@ -71,7 +72,7 @@ func Why(f Facts, name string) Explanation {
 	owner, _ := f.placeOf(name)
 	v := f.review(name)
 	e := Explanation{
-		At: f.Now.UTC(), Brief: f.brief(record), Machine: machineOf(node), Faults: faultsOf(status, owner, f.Now),
+		At: f.Now.UTC(), Healer: f.Healer, Brief: f.brief(record), Machine: machineOf(node), Faults: faultsOf(status, owner, f.Now),
 		Plan: planOf(f.stored(name)), Wait: f.waitOf(record),
 	}
 	if owner != nil {
@@ -189,7 +190,7 @@ func (f Facts) cautionsOf(e Explanation, record *api.RepairPlan, v *view.View) [
 		cautions = append(cautions, fmt.Sprintf("The request %s by %s has no answer yet. %s", word(request.Verb), person(request.By), noHealer))
 	}
 	switch owner, _ := f.placeOf(record.Name); {
-	case len(cautions) > 0:
+	case len(cautions) > 0, f.Healer.State == HealerAbsent:
 	case f.overlooked(record.Name, v), !e.Wait.Until.IsZero() && f.Now.Sub(e.Wait.Until) > grace:
 		cautions = append(cautions, "A healer should have acted on this by now, so none may be running: see `nodemend doctor`.")
 	case owner != nil && owner.Status.ObservedGeneration != owner.Generation:

@@ -17,7 +17,11 @@ const shortList = 10
 
 // Status draws the overview. Unless whole is set, long sections are cut.
 func (s Screen) Status(o explain.Overview, whole bool) {
-	if !o.NeedsPerson() {
+	s.healer(o.Healer)
+	if o.Healer.Message != "" && o.NeedsPerson() {
+		s.line("")
+	}
+	if !o.NeedsPerson() && o.Healer.State != explain.HealerAbsent {
 		s.line("%s", s.paint(green, "No node needs a person."))
 	}
 	for i, need := range o.PoolNeeds {
@@ -44,6 +48,17 @@ func (s Screen) Status(o explain.Overview, whole bool) {
 	if len(o.Cautions) > 0 {
 		s.line("")
 		s.cautions(o.Cautions)
+	}
+}
+
+// healer comes first, since all that follows is only as new as its last look.
+func (s Screen) healer(h explain.Healer) {
+	switch h.State {
+	case explain.HealerAbsent:
+		s.prose(s.paint(attentions[explain.NeedsPerson].style, "! "), 2, h.Message)
+	case explain.HealerUnknown:
+		s.cautions([]string{h.Message})
+	case explain.HealerRunning:
 	}
 }
 

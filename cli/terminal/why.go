@@ -21,6 +21,7 @@ func (s Screen) Why(e explain.Explanation, whole bool) {
 	}
 	s.line("%s", headline)
 	s.prose("  ", 2, e.Message)
+	s.healer(e.Healer)
 	s.cautions(e.Cautions)
 	s.line("")
 	words := s.Words(e)

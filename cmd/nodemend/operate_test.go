@@ -10,12 +10,15 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodemend/nodemend/cli/explain"
 	"github.com/nodemend/nodemend/cli/report"
@@ -49,9 +52,10 @@ func TestOperatorsCommands(t *testing.T) {
 }
 
 func (d desk) withNoHealer(t *testing.T) {
-	assert.Contains(t, d.do(t, "status"), "There is no RepairPolicy")
+	assert.Regexp(t, `^! Can't tell whether a healer is running(?s).*There is no RepairPolicy`, d.try(t, 1, "status --exit-code").stdout)
 	node := d.pool(t, "alone", 1, "", "")[0]
-	assert.Contains(t, d.do(t, "status"), "no healer is running")
+	assert.Regexp(t, "[Nn]o healer is running", d.do(t, "status"))
+	d.heartbeats(t, node)
 
 	got := d.try(t, 3, "repair "+node+" --action reboot --timeout 100ms")
 	assert.Contains(t, got.stdout, "taken back")
@@ -73,6 +77,23 @@ func (d desk) withNoHealer(t *testing.T) {
 	d.do(t, "status --context bob")
 	assert.Contains(t, d.try(t, 1, "pause --context bob").stderr, `User "bob" cannot patch`)
 	assert.Contains(t, d.try(t, 1, "cancel --context bob "+node).stdout, "ask an administrator")
+}
+
+// heartbeats plays a healer whose clock is wrong, and then dates its last write back in place of waiting.
+func (d desk) heartbeats(t *testing.T, node string) {
+	d.Kubectl(t, "patch", "repairpolicy", "alone", "--subresource=status", "--type=merge", "-p", `{"status": {"heartbeat": "2001-01-01T00:00:00Z"}}`)
+	assert.Regexp(t, "^No node needs a person", d.do(t, "status --exit-code --context bob"))
+
+	policies, err := d.Client.Policies(t.Context())
+	require.NoError(t, err)
+	entry := slices.IndexFunc(policies[0].ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return e.Subresource == "status" })
+	// The server drops a write that changes only such a time.
+	d.Kubectl(t, "patch", "repairpolicy", "alone", "--type=json", "-p", fmt.Sprintf(`[{"op": "add", "path": "/metadata/labels", "value": {"a": "b"}},
+		{"op": "replace", "path": "/metadata/managedFields/%d/time", "value": %q}]`, entry, time.Now().Add(-50*time.Second).UTC().Format(time.RFC3339)))
+	shown := d.try(t, 3, "status --exit-code --context bob").stdout
+	assert.Regexp(t, "^! No healer is running: the last heartbeat was", shown)
+	assert.NotContains(t, shown, "No node needs a person")
+	assert.Contains(t, d.do(t, "why "+node), "No healer is running")
 }
 
 func (d desk) pauseOfEverything(t *testing.T) {

@@ -52,12 +52,13 @@ Then come the other nodes with a fault or a plan, and each pool's slots and fuse
 			if err != nil {
 				return err
 			}
+			facts.Healer = takePulse(cmd.Context(), client).healer
 			shown := overview(facts)
 			if err := view.show(a.screen(cmd.OutOrStdout()), shown); err != nil {
 				return err
 			}
-			if failIfNeeded && shown.NeedsPerson() {
-				return exitNeedsPerson
+			if failIfNeeded {
+				return verdict(shown)
 			}
 			return nil
 		},
@@ -65,6 +66,19 @@ Then come the other nodes with a fault or a plan, and each pool's slots and fuse
 	v.addTo(cmd)
 	cmd.Flags().StringVarP(&selector, "selector", "l", "", "list only the nodes that match a label `selector`")
 	cmd.Flags().BoolVar(&whole, "all", false, "don't cut long lists")
-	cmd.Flags().BoolVar(&failIfNeeded, "exit-code", false, "exit with 4 if a node or a pool needs a person")
+	cmd.Flags().BoolVar(&failIfNeeded, "exit-code", false, "exit with 3 if no healer is running, 4 if a node or a pool needs a person, and 1 if it can't tell")
 	return cmd
+}
+
+// verdict is nil only if all is known to be well. Without a healer, no node's state is current.
+func verdict(o explain.Overview) error {
+	switch {
+	case o.Healer.State == explain.HealerAbsent:
+		return exitUnanswered
+	case o.NeedsPerson():
+		return exitNeedsPerson
+	case o.Healer.State == explain.HealerUnknown:
+		return command.ExitFailure
+	}
+	return nil
 }

@@ -101,9 +101,14 @@ func (a *app) livePage(ctx context.Context, client *kube.Client) (page.Source, e
 	if err != nil {
 		return page.Source{}, err
 	}
+	latest := followPulse(ctx, client)
 	return page.Source{
 		Cluster: a.clusterName(client.Host()), Caller: a.caller(),
-		Facts:   func() explain.Facts { return mirror.Facts(time.Now()) },
-		Trouble: keepChecking(ctx, client.Check),
+		Facts: func() explain.Facts {
+			facts := mirror.Facts(time.Now())
+			facts.Healer = latest().healer
+			return facts
+		},
+		Trouble: func() error { return latest().trouble },
 	}, nil
 }

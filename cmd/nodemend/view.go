@@ -2,10 +2,8 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"reflect"
-	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -47,7 +45,6 @@ func (v view[T]) show(screen terminal.Screen, data T) error {
 
 const (
 	refreshEvery = time.Second
-	checkEvery   = 10 * time.Second
 	clearScreen  = "\x1b[H\x1b[2J"
 )
 
@@ -61,13 +58,15 @@ func (v view[T]) follow(cmd *cobra.Command, a *app, client *kube.Client) error {
 	ticker := time.NewTicker(refreshEvery)
 	defer ticker.Stop()
 	var last *T
-	for trouble := keepChecking(ctx, client.Check); ; {
+	for latest := followPulse(ctx, client); ; {
 		// An old picture must not pass for a calm cluster.
-		if err := trouble(); err != nil && ctx.Err() == nil {
-			return err
+		pulse, now := latest(), time.Now()
+		if pulse.trouble != nil && ctx.Err() == nil {
+			return pulse.trouble
 		}
-		now := time.Now()
-		data := v.build(mirror.Facts(now))
+		facts := mirror.Facts(now)
+		facts.Healer = pulse.healer
+		data := v.build(facts)
 		inPlace := screen.Color && v.output == ""
 		if timeless := data.Timeless(); inPlace || last == nil || !reflect.DeepEqual(timeless, *last) {
 			if inPlace {
@@ -86,21 +85,4 @@ func (v view[T]) follow(cmd *cobra.Command, a *app, client *kube.Client) error {
 			return nil // An interrupt is how a watch ends.
 		}
 	}
-}
-
-// keepChecking returns the latest outcome of check. A mirror reconnects in silence, so it can't say that it is behind.
-func keepChecking(ctx context.Context, check func(context.Context) error) func() error {
-	var latest atomic.Pointer[error]
-	latest.Store(new(error))
-	go func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(checkEvery):
-			}
-			latest.Store(new(check(ctx)))
-		}
-	}()
-	return func() error { return *latest.Load() }
 }

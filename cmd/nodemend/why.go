@@ -46,6 +46,7 @@ for and until when, the commands that would move it, and the timeline.`,
 			if err != nil {
 				return err
 			}
+			facts.Healer = takePulse(cmd.Context(), client).healer
 			return view.show(a.screen(cmd.OutOrStdout()), view.build(facts))
 		},
 	}

@@ -953,6 +953,11 @@ spec:
               fuse:
                 description: Fuse is Open if any pool's is.
                 type: string
+              heartbeat:
+                description: Heartbeat is when a healer last wrote this status. While
+                  one runs, the first policy by name has a new one every 10 seconds.
+                format: date-time
+                type: string
               nodes:
                 type: integer
               observedGeneration:

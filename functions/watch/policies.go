@@ -31,6 +31,8 @@ type governed struct {
 	behind bool
 	// paced is true after a write of it has failed or been overwritten, so that the next one waits.
 	paced bool
+	// owesBeat is true until a heartbeat that is due has been written.
+	owesBeat bool
 }
 
 func (w *Watch) recount(policy string) {
@@ -40,7 +42,7 @@ func (w *Watch) recount(policy string) {
 }
 
 func (w *Watch) setPolicy(name string, raw *api.RepairPolicy) {
-	g := w.policies[name]
+	g, raw := w.policies[name], withoutHeartbeat(raw)
 	everyNode, openPlans := true, true
 	switch {
 	case raw == nil:
@@ -104,7 +106,7 @@ func (w *Watch) publishPolicies(ctx context.Context) {
 func (w *Watch) schedule(g *governed) {
 	w.setBehind(g, !pools.DecideAlike(&g.counted, &g.policy.Status))
 	switch {
-	case equality.Semantic.DeepEqual(&g.counted, &g.policy.Status):
+	case !g.owesBeat && equality.Semantic.DeepEqual(&g.counted, &g.policy.Status):
 		g.writeAt, g.paced = time.Time{}, false
 	case g.behind && !g.paced:
 		g.writeAt = w.now
@@ -130,6 +132,7 @@ func (w *Watch) writeStatus(ctx context.Context, g *governed) {
 	defer cancel()
 	updated := *g.policy.RepairPolicy
 	updated.Status = g.counted
+	updated.Status.Heartbeat = w.heartbeat()
 	saved, err := w.env.Cluster.UpdatePolicyStatus(ctx, &updated)
 	if err != nil {
 		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
@@ -144,5 +147,5 @@ func (w *Watch) writeStatus(ctx context.Context, g *governed) {
 	recountAt := g.recountAt
 	w.setPolicy(saved.Name, saved)
 	w.setBehind(g, false)
-	g.paced, g.writeAt, g.recountAt = false, time.Time{}, recountAt
+	g.paced, g.owesBeat, g.writeAt, g.recountAt = false, false, time.Time{}, recountAt
 }

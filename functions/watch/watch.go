@@ -35,6 +35,8 @@ type Options struct {
 	Resync time.Duration
 	// PollInterval is the time between two polls of the cloud.
 	PollInterval time.Duration
+	// Heartbeat is the time between two signs of life. Zero means none, as virtual time has no reader for them.
+	Heartbeat time.Duration
 }
 
 // Watch decides what to send. Run drives it in real time; a simulation calls Due, Done and Next.
@@ -64,6 +66,7 @@ type Watch struct {
 
 	poll, summary        ticker
 	resyncAt, redisRetry time.Time
+	heart                heart
 	sent                 int
 	// instance keeps event ids apart across restarts.
 	instance string
@@ -97,6 +100,7 @@ func (w *Watch) Due(ctx context.Context) []event.Event {
 	if !w.now.Before(w.resyncAt) {
 		w.resync()
 	}
+	w.beat()
 	// A published count can clear plans to queue, which changes the count once more.
 	for range 3 {
 		for name := range w.stale {
@@ -145,7 +149,7 @@ func (w *Watch) Next() time.Time {
 	for _, g := range w.policies {
 		next = earliest(next, earliest(g.writeAt, g.recountAt))
 	}
-	return earliest(next, w.redisRetry)
+	return earliest(next, earliest(w.redisRetry, w.heart.next))
 }
 
 // earliest takes a zero time for never.

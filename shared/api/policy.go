@@ -209,6 +209,8 @@ const (
 type RepairPolicyStatus struct {
 	// ObservedGeneration is the generation of the spec that the counts are for.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Heartbeat is when a healer last wrote this status. While one runs, the first policy by name has a new one every 10 seconds.
+	Heartbeat *metav1.Time `json:"heartbeat,omitempty"`
 	// +optional
 	Nodes int `json:"nodes"`
 	// +optional
@@ -226,6 +228,9 @@ type RepairPolicyStatus struct {
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
+
+// HeartbeatInterval is how often a healer shows that it runs.
+const HeartbeatInterval = 10 * time.Second
 
 // PoolStatus is the count of one pool.
 type PoolStatus struct {

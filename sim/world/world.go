@@ -56,6 +56,8 @@ type Options struct {
 	Karpenter bool
 	// Resync and PollInterval have nodemend's defaults.
 	Resync, PollInterval time.Duration
+	// Heartbeat is off by default, as it would keep a calm world busy.
+	Heartbeat time.Duration
 	// Service is the repair service that a rule can name as Service.
 	Service http.Handler
 	// Log gets the functions' logs, which are otherwise dropped.

@@ -19,6 +19,7 @@ import (
 	"github.com/nodemend/nodemend/functions"
 	"github.com/nodemend/nodemend/functions/notify"
 	"github.com/nodemend/nodemend/functions/watch"
+	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/metrics"
 	"github.com/nodemend/nodemend/shared/pass"
 	"github.com/nodemend/nodemend/shared/provider"
@@ -77,6 +78,7 @@ func (f *processFlags) addFunctions(flags *pflag.FlagSet) {
 }
 
 func (f *processFlags) addWatch(flags *pflag.FlagSet) {
+	f.intervals.Heartbeat = api.HeartbeatInterval
 	flags.DurationVar(&f.intervals.PollInterval, "poll-interval", watch.DefaultPollInterval, "time between polls of the cloud's events")
 	flags.DurationVar(&f.intervals.Resync, "resync", watch.DefaultResync, "longest time between looks at an open plan")
 	flags.BoolVar(&f.elect, "leader-elect", false, "watch only while holding the Lease "+leaseName+", so that several replicas can run")
