@@ -22,7 +22,7 @@ func (e *exam) rights(ctx context.Context) {
 	healers := e.healers()
 	if len(healers) == 0 {
 		all := neededRights("")[oneProcess]
-		// Without --leader-elect there is no Lease.
+		// It can do without the Leases.
 		e.review(ctx, "", slices.DeleteFunc(all, func(r right) bool { return r.Resource == "leases" }))
 		e.ok("you have every right that `nodemend run` needs")
 		return

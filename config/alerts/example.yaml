@@ -18,7 +18,7 @@ receivers:
     minSeverity: critical
     mention: [all]
 
-  # All that happens to the nodes of the policy named training.
+  # The start and the end of each repair under the policy named training. everyStep: true adds the steps.
   - name: training-team
     kind: slack
     urlEnv: TRAINING_URL

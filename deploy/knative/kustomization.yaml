@@ -22,6 +22,8 @@ configMapGenerator:
   - name: nodemend-settings
     literals:
       - NODEMEND_LOG_LEVEL=info
+      # The namespace above, for notify: Knative can't tell a function its own.
+      - NODEMEND_LEASE_NAMESPACE=nodemend
       # The Broker's address, for watch and ingest. A SinkBinding would find it, but
       # would make every Deployment in the cluster depend on Knative's webhook.
       - K_SINK=http://broker-ingress.knative-eventing.svc/nodemend/nodemend

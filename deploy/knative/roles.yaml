@@ -164,3 +164,20 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: nodemend-lease}
 subjects:
   - {kind: ServiceAccount, name: nodemend-watch}
+---
+# To record which alerts were sent, so that an empty Redis repeats none.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodemend-alerts
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [nodemend-alerts], verbs: [get, patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodemend-alerts
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: nodemend-alerts}
+subjects:
+  - {kind: ServiceAccount, name: nodemend-notify}

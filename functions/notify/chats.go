@@ -214,6 +214,10 @@ func judgeCode(causes map[int]cause) func([]byte) *refusal {
 		if !known {
 			why = misconfigured
 		}
+		// Feishu's 9499 is both "Bad Request" and "too many request".
+		if strings.Contains(strings.ToLower(reply.Msg), "too many request") {
+			why = tooFast
+		}
 		return &refusal{cause: why, said: fmt.Sprintf("code %d %s", *reply.Code, reply.Msg)}
 	}
 }

@@ -56,6 +56,9 @@ func (w writer) compose(notices []Notice, fits func(string) bool) (string, int) 
 	}
 	// The detail gives way, so that the commands after it survive.
 	only := notices[0]
+	for len(only.Steps) > 0 && !fits(w.inFull(only)) {
+		only.Steps = only.Steps[1:]
+	}
 	withDetail := func(bytes int) string {
 		only.Message = text.Clean(notices[0].Message, bytes)
 		return w.inFull(only)
@@ -107,6 +110,9 @@ func (w writer) inDetail(notices []Notice) string {
 			lines = append(lines, w.about(n.Fault, n.Pool))
 		}
 		lines = append(lines, inert(n.Message, maxMessageBytes, n.Node, n.Fault))
+		for _, step := range n.Steps {
+			lines = append(lines, w.stepTime(step.At, n.At)+" "+inert(step.Message, maxStepBytes, n.Node, n.Fault))
+		}
 		for _, command := range n.Commands {
 			lines = append(lines, commandLine(command, n.Node, n.Fault)+"  # "+cmp.Or(w.words.effects[command.Move], command.Effect))
 		}
@@ -116,7 +122,7 @@ func (w writer) inDetail(notices []Notice) string {
 }
 
 func (w writer) headline(n Notice) string {
-	line := w.title(n.Reason, n.Step)
+	line := w.titleOf(n)
 	if n.Node != "" {
 		line = name(n.Node) + w.words.colon + line
 	}
@@ -133,9 +139,13 @@ func (w writer) headline(n Notice) string {
 	return line
 }
 
+func (w writer) titleOf(n Notice) string {
+	return cmp.Or(w.words.outcomes[n.Outcome], w.title(n.Reason, n.Step))
+}
+
 func (w writer) title(reason api.Reason, step api.Step) string {
 	title := cmp.Or(w.words.title(reason), name(string(reason)))
-	if reason == api.ApprovalRequired && step != "" {
+	if (reason == api.ApprovalRequired || reason == api.RepairPlanUpdated) && step != "" {
 		return fmt.Sprintf(w.words.remark, title, cmp.Or(w.words.steps[step], name(strings.ToLower(string(step)))))
 	}
 	return title
@@ -153,6 +163,14 @@ func (w writer) about(fault, pool string) string {
 }
 
 func (w writer) clock(at time.Time) string { return at.In(w.zone).Format("2006-01-02 15:04 MST") }
+
+// stepTime adds the date to a step that wasn't on the day of the plan's end.
+func (w writer) stepTime(at, end time.Time) string {
+	if at = at.In(w.zone); at.Format(time.DateOnly) != end.In(w.zone).Format(time.DateOnly) {
+		return at.Format("01-02 15:04")
+	}
+	return at.Format(time.TimeOnly)
+}
 
 func name(s string) string { return inert(s, maxNameBytes, s) }
 
@@ -176,7 +194,7 @@ func (w writer) digest(notices []Notice) string {
 	groups := map[topic][]Notice{}
 	var waiting []Notice
 	for _, n := range notices {
-		t := topic{w.title(n.Reason, n.Step), n.Fault, n.Pool, n.NeedsPerson}
+		t := topic{w.titleOf(n), n.Fault, n.Pool, n.NeedsPerson}
 		if n.settled() {
 			t.title = fmt.Sprintf(w.words.settled, t.title, w.words.earlier)
 		}

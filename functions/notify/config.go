@@ -29,6 +29,8 @@ type Config struct {
 	Zone *time.Location
 	// Transport reaches the receivers. Default: http.DefaultTransport.
 	Transport http.RoundTripper
+	// Notebook, if set, keeps an empty Redis from repeating alerts.
+	Notebook Notebook
 	// OnDelivery, if set, is told the outcome of each attempt to send a message.
 	OnDelivery func(receiver string, err error)
 }
@@ -57,6 +59,8 @@ type Receiver struct {
 	Pools []string
 	// MinSeverity, if set, keeps out lesser alerts, except the summary.
 	MinSeverity Severity
+	// EveryStep tells a chat of each step of a plan as it happens. Other receivers always are.
+	EveryStep bool
 	// Mention lists who is called when a person is needed.
 	Mention []string
 }
@@ -105,10 +109,10 @@ const maxReceivers = 32
 // flag of the form KIND=URL. No error quotes a URL or a secret.
 func Load(flags []string, path string) (Config, error) {
 	var config Config
-	var language Language
+	var defaults Receiver
 	if path != "" {
 		var err error
-		if config, language, err = readFile(path); err != nil {
+		if config, defaults, err = readFile(path); err != nil {
 			return Config{}, err
 		}
 	}
@@ -117,7 +121,7 @@ func Load(flags []string, path string) (Config, error) {
 		if err != nil {
 			return Config{}, fmt.Errorf("--notify (%d of %d): %w", i+1, len(flags), err)
 		}
-		receiver.Language = language
+		receiver.Language, receiver.EveryStep = defaults.Language, defaults.EveryStep
 		config.Receivers = append(config.Receivers, receiver)
 	}
 	if len(config.Receivers) > maxReceivers {

@@ -23,6 +23,7 @@ type configFile struct {
 	TimeZone     string          `json:"timeZone"`
 	SummaryTimes []TimeOfDay     `json:"summaryTimes"`
 	RemindEvery  time.Duration   `json:"remindEvery"`
+	EveryStep    bool            `json:"everyStep"`
 	Receivers    []receiverEntry `json:"receivers"`
 }
 
@@ -39,6 +40,7 @@ type receiverEntry struct {
 	Alerts      []topicKey `json:"alerts"`
 	Pools       []string   `json:"pools"`
 	MinSeverity Severity   `json:"minSeverity"`
+	EveryStep   *bool      `json:"everyStep"`
 	Mention     []string   `json:"mention"`
 }
 
@@ -80,20 +82,21 @@ func (f *fileReader) refuse(at *userfile.Value, format string, args ...any) {
 	f.problems = append(f.problems, at.Problem(format, args...))
 }
 
-// readFile also returns the file's language, which receivers from flags take.
-func readFile(path string) (Config, Language, error) {
+// readFile also returns the file's defaults for a receiver, which those from flags take.
+func readFile(path string) (Config, Receiver, error) {
 	documents, err := userfile.Read(path, os.Stdin)
 	if err != nil {
-		return Config{}, "", err
+		return Config{}, Receiver{}, err
 	}
 	// Documents add up, so that each team can keep its receivers in its own.
 	var file configFile
 	var config Config
+	var everyStep []*bool
 	reader := fileReader{dir: filepath.Dir(path), settled: map[string]*userfile.Value{}}
 	for _, document := range documents {
 		file.Receivers = nil
 		if err := document.Decode(&file); err != nil {
-			return Config{}, "", err
+			return Config{}, Receiver{}, err
 		}
 		reader.settings(document, &file, &config)
 		for i, at := range document.Get("receivers").Items() {
@@ -101,13 +104,14 @@ func readFile(path string) (Config, Language, error) {
 			if receiver.Name != "" && slices.ContainsFunc(config.Receivers, func(r Receiver) bool { return r.Name == receiver.Name }) {
 				reader.refuse(at.Get("name"), "another receiver has this name; each needs its own")
 			}
-			config.Receivers = append(config.Receivers, receiver)
+			config.Receivers, everyStep = append(config.Receivers, receiver), append(everyStep, file.Receivers[i].EveryStep)
 		}
 	}
 	for i := range config.Receivers {
 		config.Receivers[i].Language = cmp.Or(config.Receivers[i].Language, file.Language)
+		config.Receivers[i].EveryStep = *cmp.Or(everyStep[i], &file.EveryStep)
 	}
-	return config, file.Language, reader.problems.Err()
+	return config, Receiver{Language: file.Language, EveryStep: file.EveryStep}, reader.problems.Err()
 }
 
 func (f *fileReader) settings(document *userfile.Value, file *configFile, config *Config) {
@@ -169,6 +173,9 @@ func (f *fileReader) receiver(at *userfile.Value, entry *receiverEntry) Receiver
 		if pool.Str() == "" || strings.ContainsAny(pool.Str(), "*, ") {
 			f.refuse(pool, "must be the exact name of one policy, one pool, or policy/pool")
 		}
+	}
+	if entry.EveryStep != nil && !*entry.EveryStep && channels[entry.Kind].chat == nil {
+		f.refuse(at.Get("everyStep"), "only a chat can do without the steps; remove this field, and narrow the rest with minSeverity")
 	}
 	receiver.Mention = f.mentions(at.Get("mention"), entry.Kind)
 	return receiver

@@ -82,7 +82,7 @@ func poolOf(status *api.RepairPlanStatus) string {
 // notice is the need as it is told.
 func (n need) notice(record *api.RepairPlan) Notice {
 	return Notice{
-		ID: fmt.Sprintf("%s/%s/%s/%d", record.Name, n.Reason, n.Step, n.Since), At: time.UnixMilli(n.Since).UTC(),
+		ID: n.idOf(record.Name), At: time.UnixMilli(n.Since).UTC(),
 		Topic: api.TopicPlan, Severity: Critical, Reason: n.Reason, Message: text.Clean(record.Status.Message, maxMessageBytes),
 		Node: record.Name, Pool: n.Pool, Fault: n.Fault, Plan: n.Plan, Step: n.Step, Commands: advice.Commands(record),
 	}
@@ -97,8 +97,12 @@ func (r *Receiver) advance(from cursor, record *api.RepairPlan, now time.Time, r
 		to.Need = need{}
 	}
 
+	notices := unread(from, record, now)
+	if r.brief() {
+		notices = abridge(notices, record.Status.Timeline)
+	}
 	var letters []letter
-	for _, notice := range unread(from, record, now) {
+	for _, notice := range notices {
 		if r.wants(&notice) || (notice.Reason == AlertsMissed && r.missesEntries(notice.Pool)) {
 			letters = append(letters, letter{Notice: notice, key: notice.ID})
 		}
@@ -180,19 +184,39 @@ func unread(from cursor, record *api.RepairPlan, now time.Time) []Notice {
 		if (lost && !replayed) || (!lost && entry.Seq <= from.Seq) {
 			continue
 		}
-		notices = append(notices, Notice{
-			ID: fmt.Sprintf("%s/%s/%d", record.Name, record.UID, entry.Seq), At: entry.At.UTC(),
-			Topic: entry.Topic, Severity: severityOf(entry.Reason), Reason: entry.Reason,
-			Message: text.Clean(entry.Message, maxMessageBytes), Node: record.Name, Pool: entry.Pool,
-			Fault: entry.Fault, Plan: entry.Plan, Step: entry.Step, Seq: entry.Seq,
-			// A blocked pool or a date at risk is no state of this node, so nothing would say when it ends.
-			NeedsPerson: entry.Reason == api.PoolBlocked || entry.Reason == api.DeadlineAtRisk,
-		})
-		if notices[len(notices)-1].NeedsPerson {
-			notices[len(notices)-1].Commands = advice.Commands(record)
-		}
+		notices = append(notices, noticeOf(record, entry))
 	}
 	return notices
+}
+
+func noticeOf(record *api.RepairPlan, entry api.Entry) Notice {
+	n := Notice{
+		ID: fmt.Sprintf("%s/%s/%d", record.Name, record.UID, entry.Seq), At: entry.At.UTC(),
+		Topic: entry.Topic, Severity: severityOf(entry.Reason), Reason: entry.Reason,
+		Message: text.Clean(entry.Message, maxMessageBytes), Node: record.Name, Pool: entry.Pool,
+		Fault: entry.Fault, Plan: entry.Plan, Step: entry.Step, Seq: entry.Seq, NeedsPerson: stillAsks(&record.Status, entry),
+	}
+	if n.NeedsPerson {
+		n.Commands = advice.Commands(record)
+	}
+	for _, past := range record.Status.History {
+		if entry.Reason == api.RepairPlanCompleted && past.ID == entry.Plan {
+			n.Outcome = past.Outcome
+		}
+	}
+	return n
+}
+
+// stillAsks is for the requests that are no state of the node, so that no need follows them.
+func stillAsks(status *api.RepairPlanStatus, entry api.Entry) bool {
+	plan := status.OpenPlan()
+	switch {
+	case plan == nil || plan.ID != entry.Plan:
+		return false
+	case entry.Reason == api.PoolBlocked:
+		return plan.BlockedTold && !slices.ContainsFunc(status.Timeline, func(e api.Entry) bool { return e.Reason == entry.Reason && e.Seq > entry.Seq })
+	}
+	return entry.Reason == api.DeadlineAtRisk && plan.Milestones.Drained == nil && plan.Ending == nil
 }
 
 // sift brings letters up to date with what their nodes need now. It returns

@@ -30,6 +30,9 @@ func (r *Receiver) Describe() string {
 		"severity: " + string(cmp.Or(r.MinSeverity, Info)) + " and above",
 		"language: " + string(cmp.Or(r.Language, English)),
 	}
+	if r.brief() {
+		facts = append(facts, "of a plan: its start and its end")
+	}
 	if len(r.Mention) > 0 {
 		facts = append(facts, "mentions: "+oneOf(r.Mention))
 	}

@@ -41,7 +41,8 @@ func (n *notifier) flush(ctx context.Context, r route, ticked bool) error {
 		}
 		f.turn = t
 		again, err = f.empty(ctx)
-		if err := errors.Join(err, r.endTurn(ctx, t, f.resumeAt)); err != nil {
+		_, unkept := f.keepReceipts(ctx)
+		if err := errors.Join(err, unkept, r.endTurn(ctx, t, f.resumeAt)); err != nil {
 			return err
 		}
 	}
@@ -90,10 +91,19 @@ func (f *flusher) empty(ctx context.Context) (bool, error) {
 			return false, nil
 		}
 		f.turn.failures = 0
+		for i := range taken {
+			f.turn.receipts.note(&letters[i])
+		}
 		if err := f.remove(ctx, letters[:taken]); err != nil {
 			return false, err
 		}
 		letters, notices = letters[taken:], notices[taken:]
+		// A chat is sent few messages, and one too many can block it.
+		if channels[f.Kind].limit.exists() {
+			if ours, err := f.keepReceipts(ctx); !ours {
+				return false, err
+			}
+		}
 	}
 	return true, nil
 }
@@ -107,7 +117,11 @@ func (f *flusher) maySend(ctx context.Context, urgent bool) (bool, error) {
 	if !limit.exists() {
 		return true, nil
 	}
-	return f.spend(ctx, now, limit.window, limit.allowance(urgent, f.ticked))
+	allowed, err := f.spend(ctx, now, limit.window, limit.allowance(urgent, f.ticked))
+	if attempts := f.turn.receipts.Attempts; allowed {
+		f.turn.receipts.Attempts = append(attempts[max(0, len(attempts)+1-limit.messages):], now.UnixMilli())
+	}
+	return allowed, err
 }
 
 // keepAfter decides what follows a failure, and reports whether the message is to be sent again.

@@ -29,12 +29,15 @@ type mailbox struct {
 	sent string
 }
 
-// The fields of a mailbox's state, all but failures in Unix milliseconds.
+// The fields of a mailbox's state, of which the times are in Unix milliseconds.
 const (
 	fieldSwept    = "swept"
 	fieldSummary  = "summary"
 	fieldBusy     = "busyUntil"
 	fieldFailures = "failures"
+	// fieldReceipts goes on from fieldInherited, which stays as an empty Redis found it.
+	fieldReceipts  = "receipts"
+	fieldInherited = "inherited"
 )
 
 func newMailbox(client redis.UniversalClient, r *Receiver) mailbox {
@@ -177,6 +180,9 @@ type turn struct {
 	ends time.Time
 	// failures counts the attempts that have failed in a row.
 	failures int
+	receipts receipts
+	// kept is the receipts as they were last saved.
+	kept string
 }
 
 var takeTurnScript = redis.NewScript(`
@@ -193,7 +199,11 @@ func (m mailbox) takeTurn(ctx context.Context, now, ends time.Time) (*turn, erro
 	if err != nil || failures < 0 {
 		return nil, err
 	}
-	return &turn{ends, failures}, nil
+	kept, err := m.redis.HGet(ctx, m.state, fieldReceipts).Result()
+	if err != nil && !errors.Is(err, redis.Nil) {
+		return nil, err
+	}
+	return &turn{ends, failures, parseReceipts(kept), kept}, nil
 }
 
 var endTurnScript = redis.NewScript(`

@@ -68,6 +68,9 @@ type Notice struct {
 	Fault string   `json:"fault,omitempty"`
 	Plan  string   `json:"plan,omitempty"`
 	Step  api.Step `json:"step,omitempty"`
+	// Outcome is set when a plan has ended, and Steps too for a receiver that wasn't told of each.
+	Outcome api.Phase    `json:"outcome,omitempty"`
+	Steps   []StepResult `json:"steps,omitempty"`
 	// Seq is the number of the timeline's entry.
 	Seq int64 `json:"seq,omitempty"`
 	// NeedsPerson is true if the node still waited for a person when this was sent.

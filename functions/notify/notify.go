@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
@@ -35,6 +36,8 @@ type notifier struct {
 	config Config
 	routes []route
 	outage outageAlarm
+	// notebookFails keeps one failure from filling the log.
+	notebookFails atomic.Bool
 }
 
 // route is a receiver and its state.
@@ -122,9 +125,20 @@ func gone(node string) *api.RepairPlan {
 
 // postNews reports false if it lost a race for the cursor.
 func (n *notifier) postNews(ctx context.Context, r route, from storedCursor, record *api.RepairPlan) (bool, error) {
-	now := n.env.Now()
-	to, letters := r.advance(from.parse(), record, now, n.config.RemindEvery)
-	posted, err := r.post(ctx, record.Name, from, to, letters, now)
+	to, letters := r.advance(from.parse(), record, n.env.Now(), n.config.RemindEvery)
+	return n.move(ctx, r, record.Name, from, to, letters)
+}
+
+// move posts a cursor with its letters. With no cursor to go by, it leaves out those that were sent before Redis was emptied.
+func (n *notifier) move(ctx context.Context, r route, subject string, from storedCursor, to cursor, letters []letter) (bool, error) {
+	if from == "" && to != (cursor{}) {
+		sent, err := n.inherited(ctx, r)
+		if err != nil {
+			return false, err
+		}
+		letters = sent.unsent(letters)
+	}
+	posted, err := r.post(ctx, subject, from, to, letters, n.env.Now())
 	if err != nil {
 		return false, fmt.Errorf("moving a cursor in Redis: %w", err)
 	}
@@ -140,6 +154,9 @@ func (n *notifier) tick(ctx context.Context) error {
 	var summarize []route
 	asking := make([]map[string]storedCursor, len(n.routes))
 	for i, r := range n.routes {
+		if _, err := n.inherited(ctx, r); err != nil {
+			return err
+		}
 		chores, err := r.chores(ctx, now)
 		if err == nil {
 			asking[i], err = r.poolCursors(ctx)

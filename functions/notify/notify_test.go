@@ -113,7 +113,7 @@ func TestReceiversWithOneURLShareItsLimit(t *testing.T) {
 
 func TestAReceiverThatWasDownGetsWhatItMissed(t *testing.T) {
 	w := newWorld(t)
-	down, up := w.add(Receiver{Kind: DingTalk, Mention: []string{"all"}}), w.add(Receiver{Kind: Webhook})
+	down, up := w.add(Receiver{Kind: DingTalk, Mention: []string{"all"}, EveryStep: true}), w.add(Receiver{Kind: Webhook})
 	down.down = true
 	w.happen("gpu-1", api.GPUFaultDetected, "Xid 48")
 	w.happen("gpu-1", api.ApprovalRequired, "May it reboot?")
@@ -205,8 +205,9 @@ func TestADeletedRecordIsForgotten(t *testing.T) {
 	assert.Equal(t, []string{"nodemend:notify:{webhook}:state"}, w.env.Redis.Keys(t.Context(), "*").Val())
 }
 
-func TestALostCursorReplaysOpenPlansAndTheLastHour(t *testing.T) {
+func TestWithNoRightToTheNotebookAnEmptyRedisReplaysOpenPlansAndTheLastHour(t *testing.T) {
 	w := newWorld(t)
+	w.config.Notebook = forbidden{}
 	robot := w.add(Receiver{Kind: Webhook})
 	w.happen("old", api.RepairPlanCompleted, "long over")
 	w.happen("open", api.RepairPlanCreated, "still at work")
@@ -221,6 +222,7 @@ func TestALostCursorReplaysOpenPlansAndTheLastHour(t *testing.T) {
 	require.Len(t, got, 2)
 	assert.Contains(t, got[0], "still at work")
 	assert.Contains(t, got[1], "just over")
+	assert.Contains(t, w.log.String(), "may be repeated")
 }
 
 func TestAnOverrunTimelineIsOwnedUp(t *testing.T) {

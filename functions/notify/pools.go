@@ -65,8 +65,8 @@ func (n *notifier) collectPools(ctx context.Context, asking []map[string]storedC
 		for _, subject := range slices.Compact(subjects) {
 			to, letters := r.advancePool(asking[i][subject].parse(), asks[subject], n.env.Now(), n.config.RemindEvery)
 			// A race is lost only to a pass that has just read the policies.
-			if _, err := r.post(ctx, subject, asking[i][subject], to, letters, n.env.Now()); err != nil {
-				return fmt.Errorf("moving a cursor in Redis: %w", err)
+			if _, err := n.move(ctx, r, subject, asking[i][subject], to, letters); err != nil {
+				return err
 			}
 		}
 	}

@@ -37,7 +37,7 @@ type channel struct {
 	// chat is set for a receiver that shows text to people, and encode for one that reads data.
 	chat   *chat
 	encode func(w writer, notices []Notice, to *request) (taken int)
-	// judge finds a failure in the body of a 2xx reply.
+	// judge finds a failure in the body of a reply.
 	judge func(body []byte) *refusal
 	limit rateLimit
 	// takesSecret is true if the receiver can sign or authenticate.
@@ -169,7 +169,13 @@ func (c Config) post(ctx context.Context, kind Kind, out request) *refusal {
 	// A body cut short fails the judge, where it matters.
 	body, _ := io.ReadAll(io.LimitReader(reply.Body, maxReplyBytes))
 	if reply.StatusCode/100 != 2 {
-		return refusalOf(reply, body)
+		refused := refusalOf(reply, body)
+		if judge := channels[kind].judge; judge != nil {
+			if inside := judge(body); inside != nil && inside.cause == tooFast {
+				refused.cause = tooFast // Feishu says so with HTTP 400.
+			}
+		}
+		return refused
 	}
 	if judge := channels[kind].judge; judge != nil {
 		return judge(body)

@@ -50,7 +50,7 @@ func TestChatsGetTheirOwnFormat(t *testing.T) {
 			w.config.Cluster = "prod"
 			robot := w.add(c.receiver)
 			w.happen("gpu-1", api.ApprovalRequired, "The node will be rebooted.")
-			w.happen("gpu-1", api.RepairPlanUpdated, "Approved.")
+			w.happen("gpu-1", api.RepairPlanCompleted, "Done.")
 			require.Len(t, robot.got, 2)
 			assert.JSONEq(t, c.want, robot.got[0].body)
 			assert.Equal(t, "application/json; charset=utf-8", robot.got[0].header.Get("Content-Type"))
@@ -207,6 +207,21 @@ func TestARefusalKeepsTheMessageAndTheSecrets(t *testing.T) {
 			assert.NotRegexp(t, token+"|hunter2", w.log.String())
 		})
 	}
+}
+
+func TestFeishusThrottlingDropsNothingHoweverLongItLasts(t *testing.T) {
+	w := newWorld(t)
+	robot := w.add(Receiver{Kind: Feishu})
+	robot.answer = func(reply http.ResponseWriter, _ string) bool {
+		reply.WriteHeader(http.StatusBadRequest)
+		_, _ = reply.Write([]byte(`{"code":9499,"msg":"too many request","data":{}}`))
+		return true
+	}
+	w.happen("gpu-1", api.GPUFaultDetected, "Xid 48")
+	w.pass(maxRejections * time.Minute)
+	robot.answer = nil
+	w.pass(time.Minute)
+	assert.Len(t, robot.take(), 1)
 }
 
 func TestAWrongSecretIsRefused(t *testing.T) {

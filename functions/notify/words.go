@@ -44,9 +44,10 @@ func (l Language) words() *words {
 type words struct {
 	title func(api.Reason) string
 	// effects and steps replace the English ones, where set.
-	effects map[advice.Move]string
-	steps   map[api.Step]string
-	keepers map[parts.Keeper]string
+	effects  map[advice.Move]string
+	steps    map[api.Step]string
+	keepers  map[parts.Keeper]string
+	outcomes map[api.Phase]string
 
 	colon, comma, dash, remark    string
 	needed, stillNeeded           string
@@ -65,7 +66,8 @@ var english = words{
 	keepers: map[parts.Keeper]string{
 		parts.Nobody: "nobody has taken it", parts.Person: "held by %s", parts.Service: "with the service %s", parts.Cloud: "with the cloud",
 	},
-	someone: "a person", ticket: "ticket %s", cost: "GPU-hours lost so far: %d",
+	outcomes: map[api.Phase]string{api.Succeeded: "plan succeeded", api.Failed: "plan failed", api.Canceled: "plan canceled"},
+	someone:  "a person", ticket: "ticket %s", cost: "GPU-hours lost so far: %d",
 
 	colon: ": ", comma: ", ", dash: " - ", remark: "%s (%s)",
 	needed:      "ACTION NEEDED - %s",
@@ -88,7 +90,8 @@ var chinese = words{
 	keepers: map[parts.Keeper]string{
 		parts.Nobody: "尚无人接手", parts.Person: "由 %s 接管", parts.Service: "由服务 %s 处理", parts.Cloud: "由云平台处理",
 	},
-	someone: "人工", ticket: "工单 %s", cost: "已损失 %d GPU 小时",
+	outcomes: map[api.Phase]string{api.Succeeded: "修复计划已成功", api.Failed: "修复计划已失败", api.Canceled: "修复计划已取消"},
+	someone:  "人工", ticket: "工单 %s", cost: "已损失 %d GPU 小时",
 	effects: map[advice.Move]string{
 		advice.Approve:      "查看该步骤的影响，确认后执行",
 		advice.Retry:        "重新尝试修复",
@@ -106,6 +109,7 @@ var chinese = words{
 	},
 	steps: map[api.Step]string{
 		api.StepCordon: "封锁", api.StepDrain: "排水", api.StepRepair: "修复", api.StepUncordon: "解除封锁",
+		api.StepPreflight: "检查", api.StepQueue: "排队", api.StepVerify: "验证", api.StepHold: "人工接管",
 	},
 
 	colon: "：", comma: "，", dash: " - ", remark: "%s（%s）",

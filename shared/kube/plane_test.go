@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
@@ -48,6 +49,23 @@ func TestOnARealCluster(t *testing.T) {
 	})
 	t.Run("the example policies are accepted", func(t *testing.T) { examplesAreAccepted(t, admin) })
 	t.Run("a policy that can't work is refused", func(t *testing.T) { mistakesAreRefused(t, admin) })
+	t.Run("a notebook keeps each text", func(t *testing.T) {
+		book, err := admin.Notebook("default", "notes")
+		require.NoError(t, err)
+		texts, err := book.Read(t.Context())
+		require.NoError(t, err)
+		assert.Empty(t, texts)
+		for _, text := range []string{"a=1", "b=2", "a=3"} {
+			require.NoError(t, book.Write(t.Context(), text[:1], text[2:]))
+		}
+		texts, err = book.Read(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, map[string]string{"a": "3", "b": "2"}, texts)
+
+		book, _ = nobody.Notebook("default", "notes")
+		_, err = book.Read(t.Context())
+		assert.True(t, apierrors.IsForbidden(err), err)
+	})
 	t.Run("one leads at a time", func(t *testing.T) { oneLeadsAtATime(t, admin) })
 	t.Run("Lead refuses what no wait will mend", func(t *testing.T) {
 		never := func(context.Context) error { return errors.New("it led") }

@@ -97,13 +97,19 @@ func (w *World) Start() {
 		return
 	}
 	env := w.Env()
-	receivers := []string{"webhook=http://webhook.invalid"}
+	receivers := []string{"webhook=http://webhook.invalid/"}
 	if w.Options.NoReceivers {
 		receivers = nil
 	}
+	network := http.NewServeMux()
+	network.Handle("webhook.invalid/", w.Webhook)
+	if w.Options.Chat != nil {
+		receivers = append(receivers, "slack=http://chat.invalid/")
+		network.Handle("chat.invalid/", w.Options.Chat)
+	}
 	alerts, err := notify.Load(receivers, "")
 	w.check(err)
-	alerts.Transport = inProcess{w.Webhook}
+	alerts.Transport, alerts.Notebook = inProcess{network}, &w.notebook
 	h := &healer{
 		env:      env,
 		handlers: functions.Handlers(env, functions.Options{Notify: alerts}),

@@ -60,6 +60,8 @@ type Options struct {
 	Heartbeat time.Duration
 	// Service is the repair service that a rule can name as Service.
 	Service http.Handler
+	// Chat, if set, plays a Slack channel that hears of alerts too.
+	Chat http.Handler
 	// Log gets the functions' logs, which are otherwise dropped.
 	Log *slog.Logger
 }
@@ -94,6 +96,7 @@ type World struct {
 	routes    *broker.Routes
 	redis     *redis.Client
 	snapshots int
+	notebook  memcluster.Notebook
 	// healer is nil while nodemend is down.
 	healer *healer
 	test   Test

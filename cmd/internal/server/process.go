@@ -32,6 +32,8 @@ import (
 
 const (
 	leaseName = "nodemend"
+	// alertsLease keeps the record of sent alerts.
+	alertsLease = "nodemend-alerts"
 	// shortest keeps a slip such as 30ms from flooding the cloud or the API server.
 	shortest = time.Second
 	// weakToken is the length below which a token can be guessed.
@@ -66,6 +68,7 @@ func (f *processFlags) addCommon(flags *pflag.FlagSet) {
 	flags.StringVar(&f.logLevel, "log-level", "info", "least `level` to log: debug, info, warn or error")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "treat every policy as Observe")
 	f.redis.AddTo(flags, "redis", RedisUsage)
+	flags.StringVar(&f.leaseNamespace, "lease-namespace", "default", "`namespace` of the Leases "+leaseName+" and "+alertsLease+", which records the alerts that were sent")
 }
 
 func (f *processFlags) addFunctions(flags *pflag.FlagSet) {
@@ -82,7 +85,6 @@ func (f *processFlags) addWatch(flags *pflag.FlagSet) {
 	flags.DurationVar(&f.intervals.PollInterval, "poll-interval", watch.DefaultPollInterval, "time between polls of the cloud's events")
 	flags.DurationVar(&f.intervals.Resync, "resync", watch.DefaultResync, "longest time between looks at an open plan")
 	flags.BoolVar(&f.elect, "leader-elect", false, "watch only while holding the Lease "+leaseName+", so that several replicas can run")
-	flags.StringVar(&f.leaseNamespace, "lease-namespace", "default", "`namespace` of that Lease")
 }
 
 // start opens what the parts need, and calls work. Every setting is checked before anything is logged or contacted.
@@ -190,6 +192,11 @@ func (f *processFlags) connect(ctx context.Context, a *command.App, has parts, p
 	p.Env.Cluster, p.Watcher = client, client
 	if has.Owners {
 		p.Env.Providers = append(p.Env.Providers, owner.Providers(client)...)
+	}
+	if has.notify {
+		if p.Options.Notify.Notebook, err = client.Notebook(f.leaseNamespace, alertsLease); err != nil {
+			return err
+		}
 	}
 	if f.elect {
 		host, _ := os.Hostname()
