@@ -1,4 +1,4 @@
-# An Alertmanager route to nodemend. Merge the child route and its receiver into your own file.
+# An Alertmanager route to nodemend. Merge the two child routes and nodemend's receiver into your own file.
 route:
   receiver: people
   routes:
@@ -9,6 +9,8 @@ route:
       group_by: [node, fault]
       group_wait: 5s
       repeat_interval: 15m
+    # Once a child has matched, an alert never falls back to the top receiver. So keep this route last.
+    - receiver: people
 
 receivers:
   - name: people

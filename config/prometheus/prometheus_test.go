@@ -56,12 +56,17 @@ func TestTheMemoryRulesNameFaultsOfTheCatalogue(t *testing.T) {
 	require.Subset(t, faults.Builtin().Names(), named(t, "{fault:"))
 }
 
-func TestTheExampleRouteSendsEveryAlertOfTheRules(t *testing.T) {
+func TestTheExampleRouteSendsEveryAlertOfTheRulesToNodemendAndToPeople(t *testing.T) {
 	var arrived sync.Map
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		var group struct{ CommonLabels map[string]string }
+		var group struct {
+			Receiver string
+			Alerts   []struct{ Labels map[string]string }
+		}
 		if assert.NoError(t, json.NewDecoder(r.Body).Decode(&group)) {
-			arrived.Store(group.CommonLabels["alertname"], true)
+			for _, alert := range group.Alerts {
+				arrived.Store(group.Receiver+" "+alert.Labels["alertname"], true)
+			}
 		}
 	}))
 	t.Cleanup(receiver.Close)
@@ -73,7 +78,9 @@ func TestTheExampleRouteSendsEveryAlertOfTheRules(t *testing.T) {
 	for from, to := range map[string]string{
 		"http://nodemend.example:8080":                  receiver.URL,
 		"/etc/alertmanager/secrets/nodemend/push-token": tokenFile,
-		"group_wait: 5s":                                "group_wait: 0s",
+		"route:\n":         "route:\n  group_by: [alertname]\n  group_wait: 0s\n",
+		"- name: people\n": "- {name: people, webhook_configs: [{url: '" + receiver.URL + "'}]}\n",
+		"group_wait: 5s":   "group_wait: 0s",
 	} {
 		require.Contains(t, config, from)
 		config = strings.Replace(config, from, to, 1)
@@ -89,6 +96,8 @@ func TestTheExampleRouteSendsEveryAlertOfTheRules(t *testing.T) {
 		require.NoError(t, err)
 		reply.Body.Close()
 		require.Equal(t, http.StatusOK, reply.StatusCode)
-		require.Eventually(t, func() bool { _, ok := arrived.Load(name); return ok }, time.Minute, 20*time.Millisecond, name)
+		for _, key := range []string{"nodemend " + name, "people " + name} {
+			require.Eventually(t, func() bool { _, ok := arrived.Load(key); return ok }, time.Minute, 20*time.Millisecond, key)
+		}
 	}
 }
