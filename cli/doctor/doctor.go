@@ -80,7 +80,8 @@ func Examine(ctx context.Context, patient Patient) []Finding {
 		run  func(context.Context)
 	}{
 		{"CRDs", e.crds}, {"healer", e.healer}, {"RBAC", e.rights}, {"Knative", e.knative}, {"Redis", e.redis}, {"cloud", e.cloud},
-		{"coverage", e.coverage}, {"settings", e.settings}, {"repairs", e.repairs}, {"detector", e.detector}, {"agents", e.agents}, {"rivals", e.rivals},
+		{"coverage", e.coverage}, {"settings", e.settings}, {"repairs", e.repairs}, {"templates", e.templates}, {"budgets", e.budgets},
+		{"detector", e.detector}, {"agents", e.agents}, {"rivals", e.rivals},
 	} {
 		e.check = c.name
 		c.run(ctx)
@@ -146,6 +147,7 @@ type object struct {
 		}
 	}
 	Status struct {
+		URL                                string
 		Address                            struct{ URL string }
 		AvailableReplicas, NumberAvailable int
 		Conditions                         []struct{ Type, Status, Reason, Message string }
@@ -155,14 +157,18 @@ type object struct {
 func (o object) String() string { return o.Metadata.Namespace + "/" + o.Metadata.Name }
 
 func (e *exam) list(ctx context.Context, path, selector string) ([]object, error) {
-	var all []object
+	return list[object](ctx, e.Cluster, path, selector)
+}
+
+func list[T any](ctx context.Context, cluster *kube.Client, path, selector string) ([]T, error) {
+	var all []T
 	for next := ""; ; {
 		var page struct {
 			Metadata struct{ Continue string }
-			Items    []object
+			Items    []T
 		}
 		paged := url.Values{"limit": {"200"}, "continue": {next}, "labelSelector": {selector}}
-		if err := e.Cluster.Read(ctx, path, paged, &page); err != nil {
+		if err := cluster.Read(ctx, path, paged, &page); err != nil {
 			return nil, err
 		}
 		if all, next = append(all, page.Items...), page.Metadata.Continue; next == "" {

@@ -64,7 +64,7 @@ func (e *exam) healer(ctx context.Context) {
 			uncounted = append(uncounted, p.Name)
 		}
 	}
-	const start = "start one with `make deploy`, the Helm chart or `nodemend run`, or read its log"
+	const start = "read its log, or install one as docs/install.md says"
 	dated, now, _ := e.Cluster.DatedPolicies(ctx) // Without them there is no verdict, and the check of the policies says why.
 	switch state := explain.HealerOf(dated, now).State; {
 	case len(uncounted) > 0:
@@ -76,7 +76,7 @@ func (e *exam) healer(ctx context.Context) {
 	case state == explain.HealerRunning:
 		e.ok("a healer runs outside the cluster")
 	case err == nil:
-		e.note(Warning, "install it with `make deploy` or the Helm chart, unless `nodemend run` runs elsewhere", "no healer is deployed in the cluster")
+		e.note(Warning, "install one as docs/install.md says, unless `nodemend run` runs elsewhere", "no healer is deployed in the cluster")
 	}
 }
 
@@ -98,12 +98,19 @@ func (e *exam) knative(ctx context.Context) {
 		}
 		e.ready(ctx, "Trigger", "/apis/eventing.knative.dev/v1"+in+"/triggers", triggers...)
 		e.bindings(ctx, healer.Metadata.Namespace)
+		var pushes string
 		for _, service := range e.ready(ctx, "Service", "/apis/serving.knative.dev/v1"+in+"/services", append(functions, "nodemend-ingest")...) {
 			if slices.Contains(functions, service.Metadata.Name) && service.Metadata.Labels["networking.knative.dev/visibility"] != "cluster-local" {
-				e.note(Failed, "run `make deploy` again", "%s can be reached from outside the cluster", service)
+				e.note(Failed, "apply install-knative.yaml or run `make deploy` again", "%s can be reached from outside the cluster", service)
+			}
+			if service.Metadata.Name == "nodemend-ingest" {
+				pushes = service.Status.URL
 			}
 		}
-		e.ok("the Broker, %s and their Services are ready", text.Count(len(triggers), "Trigger"))
+		if clusterDomain.MatchString(pushes) {
+			pushes += ", which can't be reached from outside the cluster"
+		}
+		e.ok("the Broker, %s and their Services are ready; pushes go to %s", text.Count(len(triggers), "Trigger"), pushes)
 	}
 }
 
@@ -133,7 +140,7 @@ func (e *exam) ready(ctx context.Context, kind, path string, names ...string) []
 		}
 	}
 	if len(missing) > 0 {
-		e.note(Failed, "run `make deploy` again", "%s missing: %s", text.Count(len(missing), kind), text.List(missing, named))
+		e.note(Failed, "apply install-knative.yaml or run `make deploy` again", "%s missing: %s", text.Count(len(missing), kind), text.List(missing, named))
 	}
 	if len(unready) > 0 {
 		e.note(Failed, "see `kubectl describe` of it, and the log of Knative's controller", "%s not ready: %s; %s", text.Count(len(unready), kind), text.List(unready, named), why)

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/core/actions"
@@ -17,6 +16,7 @@ import (
 	"github.com/nodemend/nodemend/shared/core/faults"
 	"github.com/nodemend/nodemend/shared/core/jobs"
 	"github.com/nodemend/nodemend/shared/core/marks"
+	"github.com/nodemend/nodemend/shared/core/policy"
 	"github.com/nodemend/nodemend/shared/provider"
 	"github.com/nodemend/nodemend/shared/provider/owner"
 	"github.com/nodemend/nodemend/shared/provider/providers"
@@ -40,17 +40,19 @@ func (e *exam) repairs(ctx context.Context) {
 			}
 		}
 		for _, pool := range slices.Sorted(maps.Keys(pools)) {
-			e.repairsOf(ctx, strings.TrimSuffix(api.PoolKey(p.Name, pool), "/"), pools[pool])
+			e.repairsOf(ctx, p, strings.TrimSuffix(api.PoolKey(p.Name, pool), "/"), pools[pool])
 		}
 	}
 	e.ok("no pool has a node to repair")
 }
 
-func (e *exam) repairsOf(ctx context.Context, pool string, nodes []*corev1.Node) {
+func (e *exam) repairsOf(ctx context.Context, p *policy.Policy, pool string, nodes []*corev1.Node) {
+	can := map[api.Action]ability{}
 	var possible, impossible []string
 	verdict, remedy := OK, ""
 	for _, action := range tried {
-		count, why := e.able(ctx, action, nodes)
+		can[action.Name] = e.able(ctx, action, nodes)
+		count, why := can[action.Name].count, can[action.Name].why
 		switch {
 		case count == len(nodes):
 			possible = append(possible, string(action.Name))
@@ -65,13 +67,46 @@ func (e *exam) repairsOf(ctx context.Context, pool string, nodes []*corev1.Node)
 		}
 	}
 	e.note(verdict, remedy, "%s (%s) can get: %s%s", pool, text.Count(len(nodes), "node"), cmp.Or(text.List(possible, len(possible)), "only a Job, a service or a person"), strings.Join(impossible, ""))
+	for i, rule := range p.Spec.Rules {
+		if asked, unable, why := unmet(rule.Repair, can); len(unable) > 0 {
+			e.note(Warning, "set that up as docs/install.md says, or change the rule; if the healer has --bmc-config, give that here too",
+				"rule %d of %s asks for %s, which %s can't get: %s", i+1, p.Name, strings.Join(asked, " or "), text.List(unable, named), why)
+		}
+	}
 }
 
-// able counts the nodes that can get the action, and says why the first of the others can't.
-func (e *exam) able(ctx context.Context, action *actions.Action, nodes []*corev1.Node) (count int, why string) {
+// ability is what the nodes of a pool can get of one action.
+type ability struct {
+	count int
+	// unable leaves out the nodes that would never need it, and why is the obstacle of the first.
+	unable []string
+	why    string
+}
+
+// unmet returns the actions that a rule names, and the nodes that can get none of them.
+func unmet(rule api.RepairRule, can map[api.Action]ability) (asked, unable []string, why string) {
+	ladder := slices.Clone(rule.Actions)
+	if rule.Action != "" {
+		ladder = []api.Action{rule.Action}
+	}
+	if rule.Skip || len(ladder) == 0 {
+		return nil, nil, ""
+	}
+	if rule.AllowReboot && slices.Contains(ladder, api.ActionCommand) && !slices.Contains(ladder, api.ActionReboot) {
+		ladder = append(ladder, api.ActionReboot)
+	}
+	unable = slices.Clone(can[ladder[0]].unable)
+	for _, action := range ladder {
+		asked, why = append(asked, string(action)), cmp.Or(why, can[action].why)
+		unable = slices.DeleteFunc(unable, func(node string) bool { return !slices.Contains(can[action].unable, node) })
+	}
+	return asked, unable, why
+}
+
+func (e *exam) able(ctx context.Context, action *actions.Action, nodes []*corev1.Node) (can ability) {
 	samples := map[string][]provider.Inspection{}
 	for _, node := range nodes {
-		call := actions.Call{Node: node, Machine: providers.Identify(node), Providers: e.Providers, Jobs: templates{exam: e}, Plan: &api.Plan{Procedure: api.Procedure{Action: action.Name}}}
+		call := actions.Call{Node: node, Machine: providers.Identify(node), Providers: e.Providers, Jobs: templateReader{exam: e}, Plan: &api.Plan{Procedure: api.Procedure{Action: action.Name}}}
 		claimed, _ := e.Providers.Claiming(node, action.Name)
 		sort := fmt.Sprint(call.Machine.Kind, claimed.Provider, faults.IsReady(node))
 		if action.Scoped {
@@ -89,7 +124,7 @@ func (e *exam) able(ctx context.Context, action *actions.Action, nodes []*corev1
 		switch seen := samples[sort]; {
 		case action.Sure(call.Machine): // The check of the cloud has tried its credentials.
 		case !action.Possible(call.Machine):
-			continue
+			found.Obstacle = "only a cloud can do that"
 		case len(seen) < samplesPerPool:
 			found = action.Inspect(ctx, call)
 			found.Obstacle = cmp.Or(found.Obstacle, e.lacksRight(ctx, found, action))
@@ -97,11 +132,13 @@ func (e *exam) able(ctx context.Context, action *actions.Action, nodes []*corev1
 		default:
 			found = seen[len(seen)-1]
 		}
-		if why = cmp.Or(why, found.Obstacle); found.Obstacle == "" {
-			count++
+		if found.Obstacle == "" {
+			can.count++
+		} else {
+			can.unable, can.why = append(can.unable, node.Name), cmp.Or(can.why, found.Obstacle)
 		}
 	}
-	return count, why
+	return can
 }
 
 // lacksRight asks whether the healer may do what the caller could.
@@ -117,8 +154,13 @@ func (e *exam) lacksRight(ctx context.Context, found provider.Inspection, action
 	default:
 		return ""
 	}
+	return e.lacks(ctx, "repair", needed)
+}
+
+// lacks says which right a function has not been given, if any.
+func (e *exam) lacks(ctx context.Context, function string, needed right) string {
 	for _, healer := range e.healers() {
-		account := "nodemend-repair"
+		account := "nodemend-" + function
 		if healer.Metadata.Name == oneProcess {
 			account = oneProcess
 		}
@@ -127,19 +169,4 @@ func (e *exam) lacksRight(ctx context.Context, found provider.Inspection, action
 		}
 	}
 	return ""
-}
-
-// templates is the part of actions.Jobs that a preflight uses.
-type templates struct {
-	actions.Jobs
-	exam *exam
-}
-
-func (t templates) ReadTemplate(ctx context.Context, template api.JobTemplate) error {
-	namespace, name := jobs.Split(template)
-	_, err := t.exam.Cluster.JobTemplate(ctx, namespace, name)
-	if apierrors.IsNotFound(err) {
-		return provider.ErrNotFound
-	}
-	return err
 }

@@ -20,7 +20,7 @@ func (e *exam) redis(ctx context.Context) {
 		e.note(Failed, "bring Redis back, or correct the healer's URL for it", "Redis holds up the plan of %s: %s", text.List(nodes, named), message)
 	}
 	if e.Redis == nil {
-		e.note(Skipped, "pass --redis URL; an embedded Redis needs no check", "no URL was given")
+		e.note(Skipped, "pass --redis URL if you run a Redis of your own", "no URL was given")
 		return
 	}
 	if err := e.Redis.Ping(ctx); err != nil {

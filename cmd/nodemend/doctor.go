@@ -24,7 +24,8 @@ func doctorCommand(a *app) *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the installation, and say how to mend what is wrong",
 		Long: `Check the CRDs, the healer and its rights, Knative's Triggers, Redis, the cloud, the
-policies, the detector, and whether another healer runs. It changes nothing.
+policies and whether their repairs can be made, disruption budgets that would block a drain,
+the detector, and whether another healer runs. It changes nothing.
 
 Redis and the cloud are checked with the URL and credentials given here.
 The exit code is 1 if a check fails, and 0 if there are only warnings.`,
