@@ -12,6 +12,9 @@ CACHE := $(if $(filter /%,$(firstword $(NODEMEND_CACHE))),,$(CURDIR)/)$(NODEMEND
 LINT_VERSION           := 2.12.2
 CONTROLLER_GEN_VERSION := v0.23.0
 CONTROLLER_GEN_DIR     := $(CACHE)/controller-gen-$(CONTROLLER_GEN_VERSION)
+CYCLONEDX_VERSION      := v1.10.0
+CYCLONEDX_DIR          := $(CACHE)/cyclonedx-gomod-$(CYCLONEDX_VERSION)
+GOVULNCHECK_VERSION    := v1.10.0
 GENERATE               := "$(CONTROLLER_GEN_DIR)/controller-gen" object crd paths=./shared/api/... output:crd:dir=deploy/crds && go run ./tools/generate
 
 PKGS      ?= ./...
@@ -30,12 +33,16 @@ AGENT_IMAGE     ?= $(shell echo "$(IMAGE)" | sed -E 's/(:[^:/@]*)?(@.*)?$$/-agen
 IMAGE_PLATFORMS ?= linux/amd64 linux/arm64
 DIST_PLATFORMS  ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 DIST            ?= dist
+HOMEPAGE        ?= https://github.com/nodemend/nodemend
 RELEASE_GOFLAGS ?= -trimpath
-RELEASE          = GOFLAGS="$(GOFLAGS) $(RELEASE_GOFLAGS)" VERSION="$(VERSION)" DIST="$(DIST)" IMAGE="$(IMAGE)" AGENT_IMAGE="$(AGENT_IMAGE)" PUSH="$(PUSH)" bash tools/release.sh
-DEPLOY           = IMAGE="$(IMAGE)" AGENT_IMAGE="$(AGENT_IMAGE)" OVERLAYS="$(OVERLAYS)" SETTINGS="$(SETTINGS)" bash tools/deploy.sh
+RELEASE          = GOFLAGS="$(GOFLAGS) $(RELEASE_GOFLAGS)" VERSION="$(VERSION)" DIST="$(DIST)" HOMEPAGE="$(HOMEPAGE)" \
+                   IMAGE="$(IMAGE)" AGENT_IMAGE="$(AGENT_IMAGE)" PUSH="$(PUSH)" CYCLONEDX="$(CYCLONEDX_DIR)/cyclonedx-gomod" \
+                   IMAGE_PLATFORMS="$(IMAGE_PLATFORMS)" DIST_PLATFORMS="$(DIST_PLATFORMS)" bash tools/release.sh
+DEPLOY           = IMAGE="$(IMAGE)" AGENT_IMAGE="$(AGENT_IMAGE)" REDIS_IMAGE="$(REDIS_IMAGE)" PULL_SECRETS="$(PULL_SECRETS)" \
+                   OVERLAYS="$(OVERLAYS)" SETTINGS="$(SETTINGS)" bash tools/deploy.sh
 
 .PHONY: bench help build demo lab test soak mutants quick-mutants fuzz lint vet generate check-generated controller-gen
-.PHONY: image dist manifests deploy kn-deploy undeploy
+.PHONY: image dist release release-test push vulncheck cyclonedx manifests deploy kn-deploy undeploy
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -74,12 +81,24 @@ vet: ## Run go vet
 	go vet $(PKGS)
 
 image: ## Build both images with no Docker daemon (IMAGE names them; PUSH=1 pushes them)
-	@$(RELEASE) image $(IMAGE_PLATFORMS)
+	@$(RELEASE) image
 
 dist: ## Build the release archives
-	@$(RELEASE) dist $(DIST_PLATFORMS)
+	@$(RELEASE) dist
 
-manifests: ## Print what deploy would apply (takes IMAGE, OVERLAYS and SETTINGS)
+release: cyclonedx ## Build a whole release in DIST, which must be empty (takes VERSION and IMAGE)
+	@$(RELEASE) release
+
+release-test: ## Install the release that is in DIST outside the checkout, and have it heal a node
+	go test ./tests/release -v -count 1 -timeout 20m -dist "$(abspath $(DIST))" $(TESTFLAGS)
+
+push: ## Push the two images that are in DIST, with Docker's login
+	@$(RELEASE) push
+
+vulncheck: ## Fail if the programs reach code with a known vulnerability
+	go run golang.org/x/vuln/cmd/govulncheck@$(GOVULNCHECK_VERSION) $(VULNCHECK_FLAGS) ./cmd/...
+
+manifests: ## Print what deploy would apply (takes IMAGE, OVERLAYS, SETTINGS and PULL_SECRETS)
 	@$(DEPLOY) print
 
 deploy: ## Install the functions on Knative, in kubectl's current cluster
@@ -106,3 +125,7 @@ check-generated: controller-gen ## Fail if generate or go mod tidy would change 
 controller-gen:
 	@test -x "$(CONTROLLER_GEN_DIR)/controller-gen" || \
 		GOBIN="$(CONTROLLER_GEN_DIR)" go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_GEN_VERSION)
+
+cyclonedx:
+	@test -x "$(CYCLONEDX_DIR)/cyclonedx-gomod" || \
+		GOBIN="$(CYCLONEDX_DIR)" go install github.com/CycloneDX/cyclonedx-gomod/cmd/cyclonedx-gomod@$(CYCLONEDX_VERSION)

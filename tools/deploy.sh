@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Usage: deploy.sh print|kubectl|kn|delete, from the root of the repository.
-# Renders deploy/knative with $IMAGE, the $OVERLAYS, and the NAME=value lines of
-# the file $SETTINGS, and does as told in the context $NODEMEND_CONTEXT, or else
-# in kubectl's current one.
+# Renders deploy/knative with $IMAGE, $PULL_SECRETS, the $OVERLAYS, and the NAME=value
+# lines of the file $SETTINGS, and does as told in the context $NODEMEND_CONTEXT, or
+# else in kubectl's current one.
 set -euo pipefail
 
 mode=$1 namespace=nodemend
@@ -11,7 +11,10 @@ k() { "${KUBECTL:-kubectl}" ${NODEMEND_CONTEXT:+--context "$NODEMEND_CONTEXT"} "
 
 command -v "${KUBECTL:-kubectl}" >/dev/null || fail "kubectl is not on PATH; install it"
 [[ $mode != kn ]] || command -v kn >/dev/null || fail "kn is not on PATH; install it, or run make deploy"
-[[ $IMAGE$AGENT_IMAGE =~ ^[A-Za-z0-9][A-Za-z0-9._:/@-]*$ ]] || fail "IMAGE=$IMAGE is not the name of an image, such as registry.example.com/nodemend:v1"
+for variable in IMAGE AGENT_IMAGE ${REDIS_IMAGE:+REDIS_IMAGE}; do
+	[[ ${!variable} =~ ^[A-Za-z0-9][A-Za-z0-9._:/@-]*$ ]] || fail "$variable=${!variable} is not the name of an image, such as registry.example.com/nodemend:v1"
+done
+[[ $PULL_SECRETS =~ ^([a-z0-9.-]+(,[a-z0-9.-]+)*)?$ ]] || fail "PULL_SECRETS takes the names of Secrets, apart by commas"
 
 # kustomize takes only relative paths, so the tree is copied.
 work=$(mktemp -d)
@@ -44,6 +47,17 @@ fi
 		echo "  - jobs.yaml"
 	fi
 	echo "images: [{name: nodemend, newName: '$IMAGE'}, {name: nodemend-agent, newName: '$AGENT_IMAGE'}]"
+	echo "patches:"
+	# set_in TARGET PATH VALUE
+	set_in() { echo "  - {target: {$1}, patch: '- {op: add, path: $2, value: $3}'}"; }
+	[[ -z $REDIS_IMAGE ]] || set_in "kind: Deployment, name: nodemend-redis" /spec/template/spec/containers/0/image "\"$REDIS_IMAGE\""
+	if [[ -n $PULL_SECRETS ]]; then
+		secrets=
+		for name in ${PULL_SECRETS//,/ }; do secrets+="{name: \"$name\"}, "; done
+		set_in "group: serving.knative.dev" /spec/template/spec/imagePullSecrets "[$secrets]"
+		set_in "group: apps" /spec/template/spec/imagePullSecrets "[$secrets]"
+		set_in "kind: CronJob" /spec/jobTemplate/spec/template/spec/imagePullSecrets "[$secrets]"
+	fi
 	echo "components:"
 	for overlay in ${OVERLAYS//,/ }; do
 		[[ -d deploy/overlays/$overlay ]] || fail "there is no overlay $overlay; choose among: $(cd deploy/overlays && echo *)"
@@ -81,17 +95,13 @@ installed=$(k get crd services.serving.knative.dev brokers.eventing.knative.dev 
 [[ $installed == *serving*eventing* ]] || fail "the cluster lacks Knative Serving or Eventing; install both, or use the Helm chart in deploy/chart"
 
 k kustomize "$work/site" --output "$work/objects"
-mv "$work"/objects/*serving.knative.dev_* "$work/functions"
 for file in "$work"/objects/*v1_namespace_*; do k apply --filename "$file"; done
+[[ $OVERLAYS != *external-redis* || -n $(k --namespace $namespace get secret nodemend-redis --ignore-not-found --output name) ]] ||
+	fail "the overlay external-redis needs its URL: kubectl --namespace $namespace create secret generic nodemend-redis --from-file=url=FILE"
 
-if [[ -z $(k --namespace $namespace get secret nodemend-redis --ignore-not-found --output name) ]]; then
-	[[ $OVERLAYS != *external-redis* ]] ||
-		fail "the overlay external-redis needs its URL: kubectl --namespace $namespace create secret generic nodemend-redis --from-file=url=FILE"
-	password=$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')
-	printf 'password=%s\nurl=redis://:%s@nodemend-redis:6379\n' "$password" "$password" >"$work/redis.env"
-	k --namespace $namespace create secret generic nodemend-redis --from-env-file "$work/redis.env"
-fi
-
+mv "$work"/objects/*serving.knative.dev_* "$work/functions"
+# Before Redis's Secret, which can't be without its account.
+for file in "$work"/objects/*v1_serviceaccount_nodemend-redis.yaml; do [[ ! -f $file ]] || k apply --filename "$file"; done
 k apply --filename "$work/objects"
 if [[ $mode == kn ]]; then
 	for file in "$work"/functions/*; do

@@ -1,14 +1,20 @@
 image:
-  # Required: where you pushed the image that `make image` built.
+  # A released chart names its own registry. From a checkout, say where you pushed the images.
   registry: ""
   repository: nodemend
+  # If empty, a released chart runs its own version, pinned by digest.
   tag: ""
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# One is enough: it resumes from the records wherever it starts. With more, set
-# NODEMEND_REDIS in the Secret, or a new leader repeats the last hour's notifications.
+# One is enough: it resumes from the records wherever it starts.
 replicas: 1
+
+redis:
+  # Run a Redis beside nodemend. Set it to false to use your own, whose URL is NODEMEND_REDIS
+  # in the Secret. With neither, nodemend runs one inside its own process.
+  enabled: true
+  image: redis:7.2-alpine
 
 # Flags of `nodemend run`, such as {region: cn-hangzhou, dry-run: true}.
 flags: {}
@@ -60,6 +66,7 @@ monitoring:
 resources:
   requests: {cpu: 50m, memory: 128Mi}
   limits: {memory: 1Gi}
+# These three place Redis too.
 priorityClassName: ""
 nodeSelector: {}
 # It leaves a dead node after 30 s, not 300, so that it can heal that node too.

@@ -14,9 +14,10 @@
 - op: add
   path: /spec/template/spec/containers/0/env
   value:
-    - name: NODEMEND_REDIS
+    - name: REDIS_SECRET
       valueFrom:
-        secretKeyRef: {name: nodemend-redis, key: url}
+        secretKeyRef: {name: nodemend-redis-password, key: token}
+    - {name: NODEMEND_REDIS, value: "redis://:$(REDIS_SECRET)@nodemend-redis:6379"}
 - op: add
   path: /spec/template/spec/containers/0/volumeMounts
   value:

@@ -1,3 +1,19 @@
+# Redis's password is the token that Kubernetes makes for this account, which has no rights.
+# So each cluster has its own, and the manifests hold nothing secret or random.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: nodemend-redis
+automountServiceAccountToken: false
+---
+# Apply it after its account, or Kubernetes deletes it.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: nodemend-redis-password
+  annotations: {kubernetes.io/service-account.name: nodemend-redis}
+type: kubernetes.io/service-account-token
+---
 # Redis keeps nothing on disk and has no disruption budget: watch rebuilds what
 # it holds, and its own node must be free to drain.
 apiVersion: apps/v1
@@ -27,7 +43,7 @@ spec:
           env:
             - name: PASSWORD
               valueFrom:
-                secretKeyRef: {name: nodemend-redis, key: password}
+                secretKeyRef: {name: nodemend-redis-password, key: token}
           ports:
             - {name: redis, containerPort: 6379}
           readinessProbe:

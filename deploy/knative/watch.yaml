@@ -35,13 +35,15 @@ spec:
           envFrom:
             - configMapRef: {name: nodemend-settings}
           env:
+            # These two come first, as in the functions, for the overlay external-redis.
+            - name: REDIS_SECRET
+              valueFrom:
+                secretKeyRef: {name: nodemend-redis-password, key: token}
+            - {name: NODEMEND_REDIS, value: "redis://:$(REDIS_SECRET)@nodemend-redis:6379"}
             - {name: PORT, value: "8080"}
             - name: NODEMEND_LEASE_NAMESPACE
               valueFrom:
                 fieldRef: {fieldPath: metadata.namespace}
-            - name: NODEMEND_REDIS
-              valueFrom:
-                secretKeyRef: {name: nodemend-redis, key: url}
           volumeMounts:
             - {name: files, mountPath: /etc/nodemend, readOnly: true}
           ports:

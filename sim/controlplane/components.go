@@ -16,7 +16,7 @@ import (
 )
 
 // Taint eviction is left out so that a pod leaves a node only if someone evicts it.
-const controllers = "disruption,nodelifecycle,deployment,replicaset,statefulset,daemonset,job,taint-eviction-controller,garbagecollector,podgc,namespace"
+const controllers = "disruption,nodelifecycle,deployment,replicaset,statefulset,daemonset,job,taint-eviction-controller,garbagecollector,podgc,namespace,serviceaccount-token"
 
 func (p *Plane) startEtcd(ctx context.Context) (url string, err error) {
 	// The name tells our etcd from one that won the race for the port.
@@ -76,11 +76,12 @@ func (p *Plane) startScheduler(ctx context.Context, creds credentials) error {
 	})
 }
 
-func (p *Plane) spawnControllers(nodeGrace time.Duration) (*process, error) {
+func (p *Plane) spawnControllers(creds credentials, nodeGrace time.Duration) (*process, error) {
 	return p.spawn(servers.ControllerManager, append(p.clientFlags(),
 		"--secure-port=0",
 		"--bind-address="+loopback,
 		"--controllers="+controllers,
+		"--service-account-private-key-file="+creds.signingKeyFile,
 		"--node-monitor-period="+min(time.Second, nodeGrace/5).String(),
 		"--node-monitor-grace-period="+nodeGrace.String(),
 		"--node-startup-grace-period="+nodeGrace.String(),

@@ -99,7 +99,7 @@ func (p *Plane) start(ctx context.Context, opts Options) error {
 		return err
 	}
 	// The controller manager warms up while the scheduler starts.
-	controllers, err := p.spawnControllers(cmp.Or(opts.NodeGrace, defaultNodeGrace))
+	controllers, err := p.spawnControllers(creds, cmp.Or(opts.NodeGrace, defaultNodeGrace))
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package deploy_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/nodemend/nodemend/cli/doctor"
 	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/provider"
 	"github.com/nodemend/nodemend/shared/provider/alibaba"
 	"github.com/nodemend/nodemend/sim/machines"
 )
@@ -44,7 +46,7 @@ const rival = `{"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": {"name
   "template": {"metadata": {"labels": {"app": "kured"}}, "spec": {"containers": [{"name": "a", "image": "a"}]}}}}`
 
 func (c *cluster) doctorFindsNothingWrong(t *testing.T) {
-	for _, f := range examine(t, c.shell, c.Binary, "--redis="+c.Redis.URL) {
+	for _, f := range examine(t, c.shell, c.Binary, "--redis="+c.kubelet.RedisURL) {
 		assert.Equal(t, doctor.OK, f.Verdict, f)
 	}
 	assert.Regexp(t, `(?m)^skipped +Redis +no URL was given\n +-> pass --redis URL`, c.run(t, c.Binary, "doctor"))
@@ -84,4 +86,60 @@ func (c *cluster) doctorFindsEachTrouble(t *testing.T) {
 	all.expect(t, "CRDs", doctor.OK, "")
 	all.expect(t, "cloud", doctor.Failed, "Signature")
 	assert.False(t, all.has("cloud", doctor.Failed, "hunter2"))
+}
+
+func (c *cluster) doctorFindsRulesThatCannotBeFollowed(t *testing.T) {
+	c.Pool(t, 2, machines.Spec{Pool: "metal", Kind: provider.Other, GPUs: 8})
+	c.Policy(t, "metal", `mode: Enforce, rules: [
+		{faults: [NvidiaXID48Error], repair: {action: reboot}},
+		{faults: [NvidiaXID79Error], repair: {action: replace}},
+		{faults: [RuntimeOffline], repair: {action: command, allowReboot: true}},
+		{faults: [NvidiaXID94Error], repair: {actions: [reboot, manual]}},
+		{faults: [gpu], repair: {action: job, job: default/absent}, verify: {job: default/check}}]`)
+	c.Pool(t, 1, machines.Spec{Pool: "cloud", GPUs: 8})
+	c.Policy(t, "cloud", "mode: Enforce, rules: [{faults: [gpu], repair: {action: reboot}}]")
+	defer c.run(t, "kubectl", "delete", "repairpolicy", "metal", "cloud")
+	c.run(t, "kubectl", "create", "cronjob", "check", "--image=a", "--schedule=0 0 31 2 *")
+
+	all := examine(t, c.shell, c.Binary)
+	all.expect(t, "repairs", doctor.Warning, "rule 1 of metal asks for reboot, which metal-1 and metal-2 can't get: no cloud or BMC")
+	all.expect(t, "repairs", doctor.Warning, "rule 2 of metal asks for replace")
+	all.expect(t, "repairs", doctor.Warning, "rule 3 of metal asks for command or reboot, which metal-1 and metal-2 can't get")
+	assert.False(t, all.has("repairs", doctor.Warning, "rule 4"), "it asks for a person itself")
+	assert.False(t, all.has("repairs", doctor.Warning, "of cloud"))
+	all.expect(t, "templates", doctor.Failed, "rule 5 of metal names the Job default/absent, which doesn't exist")
+	all.expect(t, "templates", doctor.Failed, "default/check, but nodemend may not create jobs there")
+}
+
+func (c *cluster) doctorFindsBudgetsThatBlockADrain(t *testing.T) {
+	node := c.Pool(t, 1, machines.Spec{Pool: "system"})[0]
+	c.Policy(t, "system", "mode: Enforce, rules: [{faults: [node]}]")
+	const workload = `
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: %[2]s, namespace: %[1]s}, spec: {replicas: %[3]d, selector: {matchLabels: {app: %[2]s}},
+  template: {metadata: {labels: {app: %[2]s}}, spec: {nodeName: %[4]s, containers: [{name: a, image: a}]}}}}
+---
+{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: %[2]s, namespace: %[1]s}, spec: {minAvailable: 80%%, selector: {matchLabels: {app: %[2]s}}}}
+---`
+	c.run(t, "kubectl", "create", "namespace", "knative-serving")
+	objects := "---" + fmt.Sprintf(workload, "knative-serving", "activator", 1, node) + fmt.Sprintf(workload, "default", "tight", 4, node) +
+		fmt.Sprintf(workload, "default", "roomy", 5, node) + fmt.Sprintf(workload, "default", "unmanaged", 1, "spare-1")
+	c.feed(t, objects, "kubectl", "create", "--filename=-")
+	defer c.feed(t, objects, "kubectl", "delete", "--filename=-")
+	counted := func(namespace, name, field string, want int) {
+		c.run(t, "kubectl", "wait", "--timeout=90s", "--namespace="+namespace, "pdb/"+name, fmt.Sprintf("--for=jsonpath={.status.%s}=%d", field, want))
+	}
+	counted("knative-serving", "activator", "currentHealthy", 1)
+	for name, replicas := range map[string]int{"tight": 4, "roomy": 5, "unmanaged": 1} {
+		counted("default", name, "currentHealthy", replicas)
+	}
+
+	all := examine(t, c.shell, c.Binary)
+	all.expect(t, "budgets", doctor.Warning, "no eviction is ever allowed by default/tight, so a drain of system-1 can't finish")
+	i := slices.IndexFunc(all, func(f doctor.Finding) bool {
+		return strings.Contains(f.Message, "Knative's budget knative-serving/activator")
+	})
+	require.NotEqual(t, -1, i, all)
+	c.run(t, "sh", "-c", strings.Split(all[i].Remedy, "`")[1])
+	counted("knative-serving", "activator", "disruptionsAllowed", 1)
+	assert.False(t, examine(t, c.shell, c.Binary).has("budgets", doctor.Warning, "activator"))
 }

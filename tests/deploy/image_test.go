@@ -79,6 +79,20 @@ func TestAReleaseArchiveHoldsTheBinaryAndMatchesItsSum(t *testing.T) {
 	archive := "nodemend_v1.2.3_linux_" + runtime.GOARCH + ".tar.gz"
 	sum := sha256.Sum256(must(os.ReadFile(filepath.Join(dist, archive))))
 	assert.Equal(t, fmt.Sprintf("%x  %s\n", sum, archive), string(must(os.ReadFile(filepath.Join(dist, "SHA256SUMS")))))
-	assert.Equal(t, "nodemend\nnodemend-agent\nLICENSE\n", s.run(t, "tar", "-xvzf", filepath.Join(dist, archive), "-C", dist))
+	files := s.run(t, "tar", "-xvzf", filepath.Join(dist, archive), "-C", dist)
+	assert.Subset(t, strings.Fields(files), []string{"nodemend", "nodemend-agent", "LICENSE", "config/policies/observe.yaml", "deploy/ram/repair.json"})
+	assert.NotRegexp(t, `\.go\n|_test\.yaml|testdata`, files)
 	assert.Contains(t, s.run(t, filepath.Join(dist, "nodemend"), "version"), "nodemend v1.2.3")
+}
+
+func TestAReleaseIsRefusedBeforeAnythingIsBuilt(t *testing.T) {
+	s := newShell(t, "")
+	for variable, want := range map[string]string{
+		"VERSION=194c806":                       "not the number of a release",
+		"IMAGE=nodemend":                        "is not REGISTRY/NAME:TAG",
+		"AGENT_IMAGE=registry.example.com/a:v1": "leave AGENT_IMAGE out",
+		"DIST=" + filepath.Dir(file(t, "")):     "is not empty",
+	} {
+		assert.Contains(t, s.fails(t, "make", "release", "--old-file=cyclonedx", "VERSION=v1.2.3", "DIST="+t.TempDir(), variable), want)
+	}
 }

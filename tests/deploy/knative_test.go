@@ -57,14 +57,15 @@ func TestDeployingOnKnative(t *testing.T) {
 
 func (s site) deploy(t *testing.T) {
 	secret := func() string {
-		return s.run(t, "kubectl", "--namespace=nodemend", "get", "secret", "nodemend-redis", "--output=go-template={{.data.url | base64decode}}")
+		s.run(t, "kubectl", "--namespace=nodemend", "wait", "--for=jsonpath={.data.token}", "--timeout=90s", "secret/nodemend-redis-password")
+		return s.run(t, "kubectl", "--namespace=nodemend", "get", "secret", "nodemend-redis-password", "--output=go-template={{.data.token | base64decode}}")
 	}
 	s.run(t, "make", "deploy", "IMAGE="+image)
-	url := secret()
-	assert.Regexp(t, `^redis://:\w{48}@nodemend-redis:6379$`, url)
+	password := secret()
+	assert.Regexp(t, `^[\w.-]{48,}$`, password, "it goes into a URL as it is")
 	again := s.run(t, "make", "deploy", "IMAGE="+image)
 	assert.NotContains(t, again, "created")
-	assert.Equal(t, url, secret())
+	assert.Equal(t, password, secret())
 	assert.Len(t, s.functions(t), len(functions.Names()))
 	assert.Contains(t, s.run(t, "make", "deploy", "IMAGE="+image, "OVERLAYS=agent"), "daemonset.apps/nodemend-agent created")
 }
@@ -109,7 +110,7 @@ func (s site) restrictedPods(t *testing.T) {
 		require.NoError(t, json.NewEncoder(&pods).Encode(pod))
 	}
 	created := s.feed(t, pods.String(), "kubectl", "--namespace=restricted", "create", "--dry-run=server", "--filename=-")
-	assert.Equal(t, len(functions.Names())+3, strings.Count(created, "created"), "with watch, Redis and the chart's")
+	assert.Equal(t, len(functions.Names())+4, strings.Count(created, "created"), "with watch, the chart's, and the Redis of each")
 }
 
 func (s site) leastRights(t *testing.T) {
@@ -200,7 +201,15 @@ func (s site) doctor(t *testing.T) {
 			`{"status": {"address": {"url": "http://`+ingress+`.knative-eventing.svc.cluster.local/nodemend/nodemend"}}}`)
 	}
 	address("broker-ingress")
-	examine(t, s.shell, s.binary, "--kubeconfig="+s.plane.Kubeconfig).expect(t, "Knative", doctor.OK, "are ready")
+	for url, want := range map[string]string{
+		"http://nodemend-ingest.nodemend.svc.cluster.local": "are ready; pushes go to http://nodemend-ingest.nodemend.svc.cluster.local, which can't be reached from outside",
+		"https://nodemend-ingest.nodemend.example.com":      "are ready; pushes go to https://nodemend-ingest.nodemend.example.com",
+	} {
+		inNamespace("patch", "ksvc/nodemend-ingest", "--subresource=status", "--type=merge", "--patch", `{"status": {"url": "`+url+`"}}`)
+		findings = examine(t, s.shell, s.binary, "--kubeconfig="+s.plane.Kubeconfig)
+		findings.expect(t, "Knative", doctor.OK, want)
+		assert.Equal(t, strings.Contains(want, "outside"), findings.has("Knative", doctor.OK, "outside"))
+	}
 
 	address("kafka-broker-ingress")
 	report("False", "trigger/nodemend-drain")

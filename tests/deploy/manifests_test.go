@@ -3,6 +3,7 @@ package deploy_test
 import (
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"github.com/nodemend/nodemend/shared/transport/broker"
 	"github.com/nodemend/nodemend/sim/servers"
 	"github.com/nodemend/nodemend/tests/knative"
+	"github.com/nodemend/nodemend/tests/rig"
 	"github.com/nodemend/nodemend/triggers"
 )
 
@@ -104,6 +106,33 @@ func TestWhatTheOverlaysChange(t *testing.T) {
 	}
 }
 
+func TestEveryProcessFindsItsRedis(t *testing.T) {
+	s := newShell(t, "", servers.Kubectl)
+	secrets := rig.Stores{"nodemend-redis-password": {"token": "made"}, "nodemend-redis": {"url": "rediss://ours"}}
+	for overlays, want := range map[string]string{"rrsa": "redis://:made@nodemend-redis:6379", "rrsa,external-redis": "rediss://ours", "external-redis,rrsa": "rediss://ours"} {
+		rendered := s.manifests(t, overlays)
+		config, all := knative.Select[corev1.ConfigMap](t, rendered, "", "ConfigMap")[0], services(t, rendered)
+		all["watch"] = slices.DeleteFunc(knative.Select[knative.Workload](t, rendered, "", "Deployment"), func(w knative.Workload) bool { return w.Name != "nodemend-watch" })[0]
+		delete(all, functions.Ingest)
+		for name, w := range all {
+			assert.Equal(t, want, rig.Variables(t, w.Spec.Template.Spec.Containers[0], rig.Stores{config.Name: config.Data}, secrets)["NODEMEND_REDIS"], "%s with %s", name, overlays)
+		}
+		assert.Equal(t, overlays == "rrsa", strings.Contains(string(rendered), "nodemend-redis-password"))
+	}
+}
+
+func TestEveryPodOfBothFormsCanPullFromAPrivateRegistry(t *testing.T) {
+	s := newShell(t, "", servers.Kubectl, servers.Helm)
+	functionSet := s.run(t, "make", "manifests", "OVERLAYS=agent,reset-job,reboot-job", "PULL_SECRETS=login,2", "REDIS_IMAGE=mirror/redis")
+	assert.Contains(t, functionSet, "image: mirror/redis\n")
+	chart := s.chart(t, "--values", file(t, everyValue), "--set=agent.enabled=true", `--set-json=image.pullSecrets=["login","2"]`)
+	for _, rendered := range []string{functionSet, chart} {
+		pods := len(regexp.MustCompile(`(?m)^ +containers:$`).FindAllString(rendered, -1))
+		assert.GreaterOrEqual(t, pods, 5)
+		assert.Len(t, regexp.MustCompile(`imagePullSecrets:\s+- name: "?login"?\s+- name: "2"\n`).FindAllString(rendered, -1), pods)
+	}
+}
+
 func TestSettingsReachEveryProcess(t *testing.T) {
 	settings := file(t, "\ufeff# ours\r\nNODEMEND_REGION=cn-wulanchabu\r\n\r\n  # for now\nNODEMEND_LOG_LEVEL=debug")
 	rendered := []byte(newShell(t, "", servers.Kubectl).run(t, "make", "manifests", "SETTINGS="+settings))
@@ -126,7 +155,9 @@ func TestMistakesInTheVariablesOfMakeAreExplained(t *testing.T) {
 		"SETTINGS=" + file(t, "A=1 # hunter2\n"):                         ":1 is not NAME=value",
 		"SETTINGS=" + file(t, strings.Repeat("#\n", 1<<16)):              "over 64 KiB",
 		"SETTINGS=" + file(t, "NODEMEND_REPAIR_SERVICE_TOKEN=hunter2\n"): "put it in its Secret",
-		"IMAGE=it's": "is not the name of an image",
+		"PULL_SECRETS=a b": "names of Secrets",
+		"REDIS_IMAGE=it's": "REDIS_IMAGE=it's is not the name of an image",
+		"IMAGE=it's":       "is not the name of an image",
 	} {
 		output := s.fails(t, "make", "manifests", argument)
 		assert.Contains(t, output, want)

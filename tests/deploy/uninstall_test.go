@@ -53,7 +53,7 @@ func (c *cluster) uninstallAndLift(t *testing.T) {
 
 func (c *cluster) uninstallAndKeep(t *testing.T) {
 	c.run(t, c.Binary, "install")
-	c.startHealer()
+	c.kubelet.StartHealer(t)
 	c.hold(t, "kept", xid48, asks)
 	assert.Contains(t, c.run(t, c.Binary, "uninstall", "--remove", "--cordons=keep"), " uncordon kept-1\n")
 	c.assertClean(t, "kept-1")

@@ -2,23 +2,17 @@ package knative
 
 import (
 	"encoding/json"
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/nodemend/nodemend/shared/kube/manifest"
-	"github.com/nodemend/nodemend/tests/rig"
 )
-
-const namespace = "nodemend"
 
 // Workload is what a Knative Service and a Deployment have in common.
 type Workload struct {
@@ -57,47 +51,6 @@ func (s *Set) Apply(t *testing.T, kinds ...string) {
 	path := filepath.Join(t.TempDir(), "objects.json")
 	require.NoError(t, os.WriteFile(path, list, 0o600))
 	s.rig.Kubectl(t, "apply", "--filename", path)
-}
-
-// Kubeconfig holds a token of the service account, as its pod would.
-func Kubeconfig(t *testing.T, r *rig.Rig, account string) string {
-	config, err := clientcmd.LoadFromFile(r.Plane.Kubeconfig)
-	require.NoError(t, err)
-	for _, user := range config.AuthInfos {
-		user.Token = strings.TrimSpace(r.Kubectl(t, "create", "token", account, "--namespace", namespace))
-	}
-	path := filepath.Join(t.TempDir(), "kubeconfig")
-	require.NoError(t, clientcmd.WriteToFile(*config, path))
-	return path
-}
-
-// stores holds the data of ConfigMaps or Secrets, by name.
-type stores map[string]map[string]string
-
-// environment resolves a container's variables as a kubelet would.
-func environment(t *testing.T, container corev1.Container, configMaps, secrets stores) map[string]string {
-	env := map[string]string{}
-	for _, from := range container.EnvFrom {
-		if from.SecretRef != nil {
-			maps.Copy(env, secrets[from.SecretRef.Name])
-			continue
-		}
-		require.Contains(t, configMaps, from.ConfigMapRef.Name)
-		maps.Copy(env, configMaps[from.ConfigMapRef.Name])
-	}
-	for _, v := range container.Env {
-		switch from := v.ValueFrom; {
-		case from == nil:
-			env[v.Name] = v.Value
-		case from.SecretKeyRef != nil:
-			require.Contains(t, secrets[from.SecretKeyRef.Name], from.SecretKeyRef.Key)
-			env[v.Name] = secrets[from.SecretKeyRef.Name][from.SecretKeyRef.Key]
-		default:
-			require.Equal(t, "metadata.namespace", from.FieldRef.FieldPath)
-			env[v.Name] = namespace
-		}
-	}
-	return env
 }
 
 // deadLetterSink returns the workload that takes dead letters, and its path.

@@ -68,8 +68,11 @@ func Start(t *testing.T, r *rig.Rig, options Options) *Set {
 		if pod.Containers[0].Image != "nodemend" {
 			continue
 		}
-		env := environment(t, pod.Containers[0], configMaps, secrets)
-		env["NODEMEND_KUBECONFIG"], env["NODEMEND_LISTEN"] = Kubeconfig(t, r, pod.ServiceAccountName), "127.0.0.1:0"
+		env := rig.Variables(t, pod.Containers[0], configMaps, secrets)
+		env["NODEMEND_KUBECONFIG"], env["NODEMEND_LISTEN"] = r.KubeconfigOf(t, pod.ServiceAccountName), "127.0.0.1:0"
+		if env["NODEMEND_REDIS"] != "" {
+			env["NODEMEND_REDIS"] = r.Redis.URL
+		}
 		made := recipe{args: pod.Containers[0].Args}
 		for name, value := range env {
 			made.env = append(made.env, name+"="+value)
@@ -86,9 +89,9 @@ func Start(t *testing.T, r *rig.Rig, options Options) *Set {
 }
 
 // stores holds the rendered ConfigMap, and the Secrets that an installer makes.
-func (s *Set) stores(rendered []byte, options Options) (configMaps, secrets stores) {
+func (s *Set) stores(rendered []byte, options Options) (configMaps, secrets rig.Stores) {
 	lab := s.rig.Environment()
-	configMaps = stores{}
+	configMaps = rig.Stores{}
 	for _, c := range Select[corev1.ConfigMap](s.t, rendered, "", "ConfigMap") {
 		c.Data["NODEMEND_CLOUD_ENDPOINT"], c.Data["NODEMEND_REGION"] = lab["NODEMEND_CLOUD_ENDPOINT"], lab["NODEMEND_REGION"]
 		// Only the host is the test's own.
@@ -101,8 +104,8 @@ func (s *Set) stores(rendered []byte, options Options) (configMaps, secrets stor
 	maps.DeleteFunc(lab, func(name, _ string) bool { return !strings.HasPrefix(name, "ALIBABA_") })
 	repair := maps.Clone(lab)
 	repair["NODEMEND_REPAIR_SERVICE"], repair["NODEMEND_REPAIR_SERVICE_TOKEN"] = options.RepairService, rig.Token
-	return configMaps, stores{
-		"nodemend-redis":           {"url": s.rig.Redis.URL},
+	return configMaps, rig.Stores{
+		"nodemend-redis-password":  {"token": "unused"},
 		"nodemend-push":            {"NODEMEND_PUSH_TOKEN": rig.Token},
 		"nodemend-notify":          {"NODEMEND_NOTIFY": "webhook=" + s.rig.WebhookURL},
 		"nodemend-cloud-translate": lab, "nodemend-cloud-repair": repair, "nodemend-cloud-diagnose": lab,

@@ -45,7 +45,7 @@ spec:
                   matchLabels: {{ include "nodemend.pods" . }}
       containers:
         - name: nodemend
-          image: "{{ required "set image.registry to where you pushed the image" $image.registry | trimSuffix "/" }}/{{ $image.repository }}:{{ required "set image.tag" $image.tag }}"
+          image: {{ include "nodemend.image" (list . "") | quote }}
           imagePullPolicy: {{ $image.pullPolicy }}
           args:
             - run
@@ -61,6 +61,12 @@ spec:
             - secretRef: {name: {{ quote .Values.secretName }}, optional: true}
           env:
             - {name: PORT, value: "8080"}
+            {{- if include "nodemend.runsRedis" . }}
+            - name: REDIS_SECRET
+              valueFrom:
+                secretKeyRef: {name: nodemend-redis-password, key: token}
+            - {name: NODEMEND_REDIS, value: "redis://:$(REDIS_SECRET)@nodemend-redis:6379"}
+            {{- end }}
             {{- if or $rrsa.roleArn $rrsa.providerArn }}
             - {name: ALIBABA_CLOUD_ROLE_ARN, value: {{ required "rrsa.providerArn needs rrsa.roleArn" $rrsa.roleArn | quote }}}
             - {name: ALIBABA_CLOUD_OIDC_PROVIDER_ARN, value: {{ required "rrsa.roleArn needs rrsa.providerArn" $rrsa.providerArn | quote }}}

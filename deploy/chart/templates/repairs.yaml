@@ -1,5 +1,4 @@
-{{- $image := .Values.image }}
-{{- $account := printf "name: nodemend, namespace: %s}" .Release.Namespace }}
+{{- $account := printf "name: nodemend, namespace: %q}" .Release.Namespace }}
 {{- if and .Values.repairs.jobsNamespace (or .Values.repairs.resetJob .Values.repairs.rebootJob) }}
 {{ regexReplaceAll "(?s)subjects:.*" (.Files.Get "files/jobs-namespace.yaml") (print "subjects: [{kind: ServiceAccount, " $account "]") }}
 {{- end }}
@@ -7,10 +6,8 @@
 {{- if get $.Values.repairs (print $name "Job") }}
 {{- $job := $.Files.Get (print "files/" $name "-job.yaml") | fromYaml }}
 {{- $pod := $job.spec.jobTemplate.spec.template.spec }}
-{{- $_ := set (first $pod.containers) "image" (printf "%s/%s-agent:%s" (trimSuffix "/" $image.registry) $image.repository $image.tag) }}
-{{- range $image.pullSecrets }}
-{{- $_ = set $pod "imagePullSecrets" (append (default list $pod.imagePullSecrets) (dict "name" .)) }}
-{{- end }}
+{{- $_ := set (first $pod.containers) "image" (include "nodemend.image" (list $ "-agent")) }}
+{{- include "nodemend.addPullSecrets" (list $ $pod) }}
 ---
 {{ toYaml $job }}
 {{- end }}

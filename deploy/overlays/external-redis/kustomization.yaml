@@ -2,8 +2,12 @@
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:
-  - target: {name: nodemend-redis}
+  - target: {name: nodemend-redis.*}
     patch: |-
       $patch: delete
       kind: any
       metadata: {name: nodemend-redis}
+  - target: {name: nodemend-(translate|plan|cordon|drain|repair|verify|diagnose|notify), group: serving.knative.dev}
+    path: url.patch.yaml
+  - target: {name: nodemend-watch, kind: Deployment}
+    path: url.patch.yaml

@@ -9,7 +9,7 @@
   path: /spec/template/spec/containers/0/volumeMounts/-
   value: {name: rrsa, mountPath: /var/run/secrets/rrsa, readOnly: true}
 - {op: add, path: /spec/template/spec/containers/0/env/-, value: {name: RRSA_ROLE}}
-- {op: copy, from: /metadata/name, path: /spec/template/spec/containers/0/env/1/value}
+- {op: copy, from: /metadata/name, path: /spec/template/spec/containers/0/env/2/value}
 - op: add
   path: /spec/template/spec/containers/0/env/-
   value: {name: ALIBABA_CLOUD_ROLE_ARN, value: "acs:ram::$(RRSA_ACCOUNT_ID):role/$(RRSA_ROLE)"}

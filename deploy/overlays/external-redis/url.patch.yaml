@@ -1,0 +1,2 @@
+- {op: replace, path: /spec/template/spec/containers/0/env/0/valueFrom/secretKeyRef, value: {name: nodemend-redis, key: url}}
+- {op: replace, path: /spec/template/spec/containers/0/env/1/value, value: $(REDIS_SECRET)}
