@@ -19,9 +19,9 @@ type Source string
 // The sources.
 const (
 	KernelLog    Source = "kernel log"
-	SMI          Source = "nvidia-smi"
-	Bus          Source = "PCI bus"
-	RDMA         Source = "RDMA"
+	SMI          Source = api.SMISource
+	Bus          Source = api.BusSource
+	RDMA         Source = api.RDMASource
 	PodResources Source = api.HoldersSource
 )
 

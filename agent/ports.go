@@ -2,7 +2,6 @@ package agent
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -33,11 +32,6 @@ type link struct {
 
 func (p portState) active() bool { return p.state == "ACTIVE" }
 
-// portID prefers the address, since adapters are numbered anew when one is missing.
-func portID(port api.Port) string {
-	return fmt.Sprint(cmp.Or(port.Address, port.Name), "/", port.Number)
-}
-
 // judgePorts judges only ports that have been active. One with no cable is down for good.
 func (a *Agent) judgePorts(h Hardware, now time.Time) {
 	known := &a.checkup.Inventory.Ports
@@ -47,7 +41,7 @@ func (a *Agent) judgePorts(h Hardware, now time.Time) {
 	}
 	var inUse []api.Port
 	for _, port := range h.ports {
-		i := slices.IndexFunc(*known, func(was api.Port) bool { return portID(was) == portID(port.Port) })
+		i := slices.IndexFunc(*known, func(was api.Port) bool { return was.ID() == port.ID() })
 		if i >= 0 {
 			port.Rate = max(port.Rate, (*known)[i].Rate)
 		}
@@ -55,22 +49,20 @@ func (a *Agent) judgePorts(h Hardware, now time.Time) {
 			inUse = append(inUse, port.Port)
 		}
 	}
-	take(a, known, inUse, portID, checkPorts)
+	take(a, known, inUse, api.Port.ID, checkPorts)
 	var awaited []string
 	for _, port := range *known {
-		if judged := a.judgePort(port, h, now); judged && !a.links[portID(port)].wasUp && now.Sub(a.boot.At) < comesUpIn+2*downFor {
-			awaited = append(awaited, portName(port))
+		if judged := a.judgePort(port, h, now); judged && !a.links[port.ID()].wasUp && now.Sub(a.boot.At) < comesUpIn+2*downFor {
+			awaited = append(awaited, port.String())
 		}
 	}
 	a.news = a.news || !slices.Equal(awaited, a.checkup.Awaited)
 	a.checkup.Awaited = awaited
 }
 
-func portName(port api.Port) string { return fmt.Sprintf("%s port %d", port.Name, port.Number) }
-
 // judgePort reports false if sysfs doesn't tell how the port is.
 func (a *Agent) judgePort(known api.Port, h Hardware, now time.Time) (judged bool) {
-	id, name := portID(known), portName(known)
+	id, name := known.ID(), known.String()
 	seen := cmp.Or(a.links[id], &link{downs: -1})
 	a.links[id] = seen
 	starting := !seen.wasUp && now.Sub(a.boot.At) < comesUpIn
@@ -83,7 +75,7 @@ func (a *Agent) judgePort(known api.Port, h Hardware, now time.Time) (judged boo
 			a.judge(v, now)
 		}
 	}
-	i := slices.IndexFunc(h.ports, func(port portState) bool { return portID(port.Port) == id })
+	i := slices.IndexFunc(h.ports, func(port portState) bool { return port.ID() == id })
 	switch adapter, onBus := h.bus[known.Address]; {
 	case i >= 0:
 		judge("RDMAPortVanished", "", 0, 0)

@@ -61,7 +61,7 @@ func faultsOf(status *api.RepairPlanStatus, owner *policy.Policy, now time.Time)
 		}
 		told := Fault{Name: word(fault.Name), State: word(fault.State), Source: word(fault.Source), Since: fault.Since.UTC(), Evidence: evidence(&fault, now)}
 		if d := fault.Device; d != nil {
-			told.Device = &api.Device{Kind: word(d.Kind), Address: word(d.Address), UUID: word(d.UUID), Serial: word(d.Serial)}
+			told.Device = new(cleanDevice(*d))
 		}
 		if d := catalogue.Find(fault.Name); d != nil {
 			told.Meaning = d.Summary

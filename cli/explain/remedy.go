@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,8 +34,6 @@ func remedyOf(e Explanation, pool string, status *api.RepairPlanStatus) string {
 		return fmt.Sprintf("The cordon is not nodemend's to lift. When the node may work again: `kubectl uncordon %s`", e.Node)
 	case e.Reason == api.FuseOpen && pool != "" && e.Fault != faults.Requested && faults.Dismissible(status.FindFault(status.Fault, "")):
 		return fmt.Sprintf("Look for a common cause. Once it is put right: `nodemend dismiss -l %s --fault %s`", pool, text.ShellWord(e.Fault))
-	case e.Reason == api.ApprovalRequired && e.Wait.HyperNode != "":
-		return fmt.Sprintf("Each node of the hypernode asks. To answer for all: `nodemend approve --hypernode %s`", e.Wait.HyperNode)
 	case e.Attention == Held && !slices.ContainsFunc(e.Next, func(c advice.Command) bool { return c.Move == advice.Release }):
 		return fmt.Sprintf("The node can't be released while its fault shows. Once that is over: `nodemend release %s`", e.Node)
 	case e.Attention == Idle:
@@ -51,4 +50,21 @@ func poolSelector(owner *policy.Policy, node *corev1.Node) string {
 		return ""
 	}
 	return text.ShellWord(owner.PoolSelector(owner.PoolOf(node)))
+}
+
+var quotedCommand = regexp.MustCompile("`((?:nodemend|kubectl) [^`]+)`")
+
+// RemedyCommands returns the commands that the remedy names. A name that could end a command, or begin another, leaves it with none.
+func (e Explanation) RemedyCommands() (lines []string) {
+	names := []string{e.Node, e.Policy, e.Fault}
+	for _, peer := range slices.Concat(e.Wait.Holders, e.Wait.Siblings) {
+		names = append(names, peer.Node)
+	}
+	if slices.ContainsFunc(names, func(name string) bool { return name != "" && text.ShellWord(name) != name }) {
+		return nil
+	}
+	for _, found := range quotedCommand.FindAllStringSubmatch(e.Remedy, -1) {
+		lines = append(lines, found[1])
+	}
+	return lines
 }

@@ -194,6 +194,10 @@ func (f Facts) brief(record *api.RepairPlan) Brief {
 	if brief.Attention != Idle {
 		brief.Next = advice.Commands(record)
 	}
+	if plan := status.OpenPlan(); plan != nil && plan.HyperNode != nil && status.Reason == api.ApprovalRequired {
+		all := advice.Command{Move: advice.Approve, Line: "nodemend approve --hypernode " + text.ShellWord(word(plan.HyperNode.ID)), Effect: "each node of the hypernode asks: answer for all"}
+		brief.Next = slices.Insert(brief.Next, 1, all)
+	}
 	return brief
 }
 

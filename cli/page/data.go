@@ -10,6 +10,7 @@ import (
 	"github.com/nodemend/nodemend/cli/report"
 	"github.com/nodemend/nodemend/cli/terminal"
 	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/core/advice"
 	"github.com/nodemend/nodemend/shared/text"
 )
 
@@ -17,39 +18,77 @@ const maxTroubleBytes = 1000
 
 type fleet struct {
 	explain.Overview
-	Cluster string `json:"cluster"`
-	Trouble string `json:"trouble,omitempty"`
-	// Notes tell of pauses, fuses and risky settings.
-	Notes []string       `json:"notes,omitempty"`
-	Map   []explain.Area `json:"map"`
+	Cluster string   `json:"cluster"`
+	Trouble *trouble `json:"trouble,omitempty"`
+	// Notes tell of pauses, fuses and risky settings, and Offers are the commands for those.
+	Notes  []string         `json:"notes,omitempty"`
+	Offers []advice.Command `json:"offers,omitempty"`
+	Map    []explain.Area   `json:"map"`
 	// Plans are the open ones, by node.
 	Plans map[string]report.Plan `json:"plans"`
+	// Keeping says who has each node that waits for parts.
+	Keeping map[string]string `json:"keeping"`
 }
 
-func (s Source) serveFleet(w http.ResponseWriter, _ *http.Request) {
+type trouble struct {
+	Message string `json:"message"`
+	// Seconds is the age of the facts.
+	Seconds int `json:"seconds"`
+}
+
+// screenFor words times in the browser's zone, which behind ssh -L isn't ours. Each such time names its zone.
+func screenFor(r *http.Request) terminal.Screen {
+	zone, err := time.LoadLocation(r.URL.Query().Get("zone"))
+	if err != nil {
+		zone = time.UTC
+	}
+	return terminal.Screen{Zone: zone}
+}
+
+func (s Source) serveFleet(w http.ResponseWriter, r *http.Request) {
 	facts := s.Facts()
 	data := fleet{
 		Overview: explain.Status(facts, func(string) bool { return true }),
-		Cluster:  s.Cluster, Map: explain.Map(facts), Plans: map[string]report.Plan{},
+		Cluster:  s.Cluster, Map: explain.Map(facts), Plans: map[string]report.Plan{}, Keeping: map[string]string{},
 	}
-	data.Notes = terminal.Screen{Zone: time.Local}.Notes(data.Overview)
+	noted := data.Overview
+	noted.Nodes = nil // Their waits have a section, and need no note.
+	data.Notes, data.Offers = screenFor(r).Notes(noted), offers(noted)
 	for _, record := range facts.Records {
 		if plan, open := report.OpenPlan(record, facts.Now); open {
 			data.Plans[plan.Node] = plan
 		}
 	}
+	for _, wait := range data.PartsWaits() {
+		data.Keeping[wait.Node] = wait.Keeping()
+	}
 	if s.Trouble != nil {
-		if err := s.Trouble(); err != nil {
-			data.Trouble = text.Clean(err.Error(), maxTroubleBytes)
+		if since, err := s.Trouble(); err != nil {
+			data.Trouble = &trouble{text.Clean(err.Error(), maxTroubleBytes), int(time.Since(since).Seconds())}
 		}
 	}
 	writeJSON(w, s.Caller, data)
 }
 
+func offers(o explain.Overview) (all []advice.Command) {
+	if o.Healer.State == explain.HealerAbsent {
+		all = advice.ForOutage()[:1]
+	}
+	for _, p := range o.Policies {
+		if p.Pause != nil {
+			all = append(all, advice.ForPause(p.Name))
+		}
+	}
+	return all
+}
+
 type node struct {
-	Why     explain.Explanation `json:"why"`
-	Words   terminal.Words      `json:"words"`
-	History report.History      `json:"history"`
+	Why explain.Explanation `json:"why"`
+	// Remedies are the commands that the remedy names.
+	Remedies []string         `json:"remedies,omitempty"`
+	Words    terminal.Words   `json:"words"`
+	Hardware explain.Hardware `json:"hardware"`
+	History  report.History   `json:"history"`
 }
 
 func (s Source) serveNode(w http.ResponseWriter, r *http.Request) {
@@ -62,7 +101,10 @@ func (s Source) serveNode(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	why := explain.Why(facts, name)
-	writeJSON(w, s.Caller, node{why, terminal.Screen{Zone: time.Local}.Words(why), report.HistoryOf(recordsOf(facts), name, providerID, facts.Now)})
+	writeJSON(w, s.Caller, node{
+		Why: why, Remedies: why.RemedyCommands(), Words: screenFor(r).Words(why), Hardware: explain.HardwareOf(facts, name),
+		History: report.HistoryOf(recordsOf(facts), name, providerID, facts.Now),
+	})
 }
 
 func (s Source) serveReport(w http.ResponseWriter, r *http.Request) {

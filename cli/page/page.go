@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/nodemend/nodemend/cli/explain"
 	"github.com/nodemend/nodemend/cli/report"
@@ -27,8 +28,8 @@ type Source struct {
 	Cluster string
 	Caller  terminal.Caller
 	Facts   func() explain.Facts
-	// Trouble, if set, says why the facts may be out of date.
-	Trouble func() error
+	// Trouble, if set, says since when and why the facts may be out of date.
+	Trouble func() (time.Time, error)
 }
 
 // Listen refuses any address but loopback, since the page shows what the person's credentials can read to whoever asks.

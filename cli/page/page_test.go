@@ -40,7 +40,7 @@ func TestItsCommandsRelyOnNoVariable(t *testing.T) {
 	page.Handler(page.Source{
 		Caller:  terminal.Caller{Context: "a", Inherited: true},
 		Facts:   func() explain.Facts { return explain.Facts{} },
-		Trouble: func() error { return errors.New("see `nodemend doctor`") },
+		Trouble: func() (time.Time, error) { return time.Now(), errors.New("see `nodemend doctor`") },
 	}).ServeHTTP(answer, request)
 	assert.Contains(t, answer.Body.String(), "`nodemend --context a doctor`")
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"os/exec"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -12,6 +14,7 @@ import (
 	"github.com/nodemend/nodemend/cmd/internal/command"
 	"github.com/nodemend/nodemend/cmd/internal/server"
 	"github.com/nodemend/nodemend/shared/kube"
+	"github.com/nodemend/nodemend/shared/text"
 )
 
 // app adds what the commands for people share.
@@ -51,4 +54,19 @@ func (a *app) connectChecked(ctx context.Context) (*kube.Client, error) {
 		return nil, err
 	}
 	return client, client.Check(ctx)
+}
+
+// nameForAnotherShell has the commands on offer name this very program, where its bare name would find none or another.
+func (a *app) nameForAnotherShell() {
+	if path, err := os.Executable(); err == nil && a.Name == "nodemend" && !leadsTo(a.Name, path) {
+		a.Name = text.ShellWord(path)
+	}
+}
+
+// leadsTo reports whether a bare name is that very file on the PATH.
+func leadsTo(name, path string) bool {
+	found, _ := exec.LookPath(name)
+	a, errA := os.Stat(found)
+	b, errB := os.Stat(path)
+	return errA == nil && errB == nil && os.SameFile(a, b)
 }

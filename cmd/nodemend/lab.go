@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -57,6 +56,7 @@ func (a *app) runLab(cmd *cobra.Command, heal bool) error {
 	defer plane.Stop()
 	// The commands on offer are for the lab, whatever the flags and the reader's other shell say.
 	a.Cluster = kube.Options{Kubeconfig: plane.Kubeconfig}
+	a.nameForAnotherShell()
 	screen := a.screen(cmd.OutOrStdout())
 
 	var speaking sync.Mutex
@@ -126,16 +126,13 @@ func healLab(ctx context.Context, l *lab.Lab) error {
 
 func welcome(screen terminal.Screen, l *lab.Lab, pageAddress string, heal bool) {
 	program := screen.Program
-	if path, err := os.Executable(); err == nil && !onPath(path) {
-		program = text.ShellWord(path)
-	}
 	screen.Heading("The lab is ready. The control plane is real; the machines and the cloud are simulated.")
 	screen.Table(lab.Scene...)
 
 	screen.Heading("Watch it at " + pageAddress)
 	screen.Heading("In another terminal:")
 	fmt.Fprintf(screen.Out, "  export KUBECONFIG=%s\n", text.ShellWord(l.Plane.Kubeconfig))
-	if !onPath(l.Plane.Kubectl) {
+	if !leadsTo("kubectl", l.Plane.Kubectl) {
 		fmt.Fprintf(screen.Out, "  export PATH=\"$PATH\":%s\n", text.ShellWord(filepath.Dir(l.Plane.Kubectl)))
 	}
 	for _, command := range []string{
@@ -163,10 +160,4 @@ func welcome(screen terminal.Screen, l *lab.Lab, pageAddress string, heal bool) 
 		fmt.Fprintf(screen.Out, "  %s run\n", program)
 	}
 	screen.Heading("What happens is shown below. Ctrl-C stops the lab and removes it.")
-}
-
-// onPath reports whether a program's bare name leads to that very file.
-func onPath(path string) bool {
-	found, err := exec.LookPath(filepath.Base(path))
-	return err == nil && found == path
 }

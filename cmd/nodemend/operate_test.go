@@ -313,7 +313,9 @@ func (d desk) page(t *testing.T) {
 		var told explain.Explanation
 		require.NoError(c, json.Unmarshal([]byte(d.run(t.Context(), "why", node, "-o", "json", "--context", "bob").stdout), &told))
 		assert.Equal(c, api.ApprovalRequired, shown.Why.Reason)
-		assert.Equal(c, told.Timeless(), shown.Why.Timeless())
+		// The program isn't on the PATH, so the page calls it by its file.
+		assert.Equal(c, fmt.Sprint(told.Next), strings.ReplaceAll(fmt.Sprint(shown.Why.Next), d.Binary, "nodemend"))
+		assert.Equal(c, []any{told.Healer, told.Plan, told.Faults}, []any{shown.Why.Healer, shown.Why.Plan, shown.Why.Faults})
 	}, rig.Patience, rig.Glance)
 	var fleet struct {
 		Cluster string
@@ -321,7 +323,7 @@ func (d desk) page(t *testing.T) {
 	}
 	fetch(t.Context(), t, address+"data/fleet", &fleet)
 	assert.Regexp(t, `^bob \(127\.0\.0\.1:\d+\)$`, fleet.Cluster)
-	assert.Contains(t, fmt.Sprint(fleet.Nodes), "nodemend --kubeconfig "+d.env["NODEMEND_KUBECONFIG"]+" --context bob hold "+node)
+	assert.Contains(t, fmt.Sprint(fleet.Nodes), d.Binary+" --kubeconfig "+d.env["NODEMEND_KUBECONFIG"]+" --context bob hold "+node)
 	assert.Zero(t, ui.Interrupt(t))
 }
 

@@ -14,18 +14,25 @@ const checkEvery = 5 * time.Second
 // pulse is what a mirror can't say of itself, as it reconnects in silence.
 type pulse struct {
 	healer explain.Healer
-	// trouble says why the cluster can't be read.
+	// trouble says why the cluster can't be read, and readAt is when it last could.
 	trouble error
+	readAt  time.Time
 }
 
-func noPulse(err error) pulse { return pulse{explain.UnknownHealer("the cluster can't be read"), err} }
+// next looks again.
+func (p pulse) next(ctx context.Context, client *kube.Client) pulse {
+	policies, now, err := client.DatedPolicies(ctx)
+	if err == nil {
+		err = client.Check(ctx)
+	}
+	if err != nil {
+		return pulse{explain.UnknownHealer("the cluster can't be read"), err, p.readAt}
+	}
+	return pulse{healer: explain.HealerOf(policies, now), readAt: time.Now()}
+}
 
 func takePulse(ctx context.Context, client *kube.Client) pulse {
-	policies, now, err := client.DatedPolicies(ctx)
-	if err != nil {
-		return noPulse(err)
-	}
-	return pulse{healer: explain.HealerOf(policies, now)}
+	return pulse{readAt: time.Now()}.next(ctx, client)
 }
 
 // followPulse returns the latest pulse, until ctx ends.
@@ -39,11 +46,7 @@ func followPulse(ctx context.Context, client *kube.Client) func() pulse {
 				return
 			case <-time.After(checkEvery):
 			}
-			if err := client.Check(ctx); err != nil {
-				latest.Store(new(noPulse(err)))
-			} else {
-				latest.Store(new(takePulse(ctx, client)))
-			}
+			latest.Store(new(latest.Load().next(ctx, client)))
 		}
 	}()
 	return func() pulse { return *latest.Load() }

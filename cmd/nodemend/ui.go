@@ -45,6 +45,7 @@ and print its address. It listens only on loopback, and reads the cluster with y
 			if err != nil {
 				return err
 			}
+			a.nameForAnotherShell()
 			source, err := a.livePage(ctx, client)
 			if err != nil {
 				return err
@@ -109,6 +110,9 @@ func (a *app) livePage(ctx context.Context, client *kube.Client) (page.Source, e
 			facts.Healer = latest().healer
 			return facts
 		},
-		Trouble: func() error { return latest().trouble },
+		Trouble: func() (time.Time, error) {
+			pulse := latest()
+			return pulse.readAt, pulse.trouble
+		},
 	}, nil
 }

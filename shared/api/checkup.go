@@ -1,6 +1,11 @@
 package api
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"cmp"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // What a node's agent writes, and the word that it reads.
 const (
@@ -40,8 +45,13 @@ type Holders struct {
 	Pods map[string][]string `json:"pods,omitempty"`
 }
 
-// HoldersSource is the key in Skipped that says why there are no Holders.
-const HoldersSource = "pod resources"
+// Keys in Skipped. The last says why there are no Holders.
+const (
+	SMISource     = "nvidia-smi"
+	BusSource     = "PCI bus"
+	RDMASource    = "RDMA"
+	HoldersSource = "pod resources"
+)
 
 // FindingState says how far a finding holds.
 type FindingState string
@@ -109,3 +119,9 @@ type Port struct {
 	// Rate is the fastest that it has been, in Gb/s.
 	Rate int `json:"rate,omitempty"`
 }
+
+// ID is its name as a finding's part. It prefers the address, since adapters are numbered anew when one is missing.
+func (p Port) ID() string { return fmt.Sprint(cmp.Or(p.Address, p.Name), "/", p.Number) }
+
+// String is for people.
+func (p Port) String() string { return fmt.Sprintf("%s port %d", p.Name, p.Number) }

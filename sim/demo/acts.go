@@ -3,6 +3,7 @@ package demo
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -165,7 +166,7 @@ func followGang(s *stage, node string) {
 	s.Fleet.Break(trainers[1], "NvidiaXID95Error")
 	count := func(matches func(*corev1.Pod) bool) (n int) {
 		for _, trainer := range trainers {
-			n += len(slices.DeleteFunc(s.Pods(trainer), func(pod *corev1.Pod) bool { return !matches(pod) }))
+			n += len(slices.DeleteFunc(s.Pods(trainer), func(pod *corev1.Pod) bool { return !strings.HasPrefix(pod.Name, llm.Name) || !matches(pod) }))
 		}
 		return n
 	}

@@ -99,13 +99,18 @@ func (s *stage) play(act act) {
 	if act.meanwhile != nil {
 		act.meanwhile(s, act.nodes[0])
 	}
-	s.RunUntil(func() bool {
-		s.showBefore(s.Now())
-		return s.ctx.Err() != nil || !slices.ContainsFunc(act.nodes, func(node string) bool { return !s.Healed(node) })
-	}, patience)
+	s.RunUntil(func() bool { return !slices.ContainsFunc(act.nodes, func(node string) bool { return !s.Healed(node) }) }, patience)
 	s.Run(time.Minute)
 	s.showBefore(s.Now().Add(1))
 	s.pause(0)
+}
+
+// RunUntil tells the story as it happens. Told afterwards, it would leave the page with nothing to show.
+func (s *stage) RunUntil(done func() bool, limit time.Duration) bool {
+	return s.World.RunUntil(func() bool {
+		s.showBefore(s.Now())
+		return s.ctx.Err() != nil || done()
+	}, limit)
 }
 
 func (s *stage) runUntil(node string, reason api.Reason) bool {

@@ -40,21 +40,24 @@ func TestEachActShowsWhatItsTitleSays(t *testing.T) {
 		`rack-1 +The hypernode hn-1 is repaired whole. Waiting .*: rack-3.\n`,
 		`rack-1,2,3,4 +The plan, by rule 2`,
 		`hn-1 +\S+ +ApproveOperation +healed`,
-		`train-1,2 +Asked pods to save their work`, `after 1 restart\.|after 2 restarts\.`, `gpu-7 +RDMAPortDown +none +healed`, `15 of 15 broken nodes healed`,
+		`train-1,2 +Asked pods to save their work`, `after 1 restart\.`, `gpu-7 +RDMAPortDown +none +healed`, `15 of 15 broken nodes healed`,
 	} {
 		assert.True(t, regexp.MustCompile(want).MatchString(output), "no line matches %s", want)
 	}
 	var last explain.Overview
-	seen := map[api.Reason]bool{}
+	seen, shown := map[api.Reason]bool{}, map[string]bool{}
 	again, err := play(t.Context(), Options{Show: func(facts explain.Facts) {
 		last = explain.Status(facts, func(string) bool { return true })
 		for _, node := range last.Nodes {
-			seen[node.Reason] = true
+			seen[node.Reason], shown[node.Node] = true, true
 		}
 	}})
 	require.NoError(t, err)
 	assert.Equal(t, output, again, "the demo is the same each time")
 	assert.True(t, seen[api.DrainBlocked] && seen[api.ApprovalRequired] && seen[api.HyperNodeWaiting], "a page gets to show each wait: %v", seen)
+	for _, act := range acts {
+		assert.True(t, shown[act.nodes[0]], "the page never shows: %s", act.title)
+	}
 	assert.Empty(t, last.Nodes)
 }
 

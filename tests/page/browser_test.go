@@ -4,9 +4,12 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -146,6 +149,7 @@ func (b *browser) await(t *testing.T, selector, pattern string) {
 func (b *browser) open(t *testing.T, url string) {
 	t.Helper()
 	b.resize(t, 1360, 965)
+	b.call(t, "Page.navigate", object{"url": "about:blank"}, nil) // A new fragment alone would load nothing.
 	b.call(t, "Page.navigate", object{"url": url}, nil)
 	b.complaints = nil
 }
@@ -169,8 +173,39 @@ func (b *browser) click(t *testing.T, selector string) {
 	}
 }
 
-func (b *browser) press(t *testing.T, key string) {
-	b.call(t, "Input.dispatchKeyEvent", object{"type": "keyDown", "key": key}, nil)
+// press takes a key such as "/" or "Shift+Tab". The browser acts on one only if it is given the code too.
+func (b *browser) press(t *testing.T, keys ...string) {
+	for _, key := range keys {
+		key, shifted := strings.CutPrefix(key, "Shift+")
+		event := object{"type": "keyDown", "key": key, "windowsVirtualKeyCode": map[string]int{"Tab": 9, "Enter": 13, "Escape": 27}[key]}
+		if key == "Enter" {
+			event["text"] = "\r"
+		}
+		if shifted {
+			event["modifiers"] = 8
+		}
+		b.call(t, "Input.dispatchKeyEvent", event, nil)
+	}
+}
+
+func (b *browser) focus(t *testing.T, selector string) {
+	t.Helper()
+	b.eval(t, "document.querySelector(%q).focus()", selector)
+}
+
+// focused says what has the focus, by what it does.
+func (b *browser) focused(t *testing.T) string {
+	t.Helper()
+	return b.eval(t, "(e => e.dataset.copy ?? e.ariaLabel ?? e.hash ?? (e.dataset.more ? e.innerText : e.tagName))(document.activeElement)")
+}
+
+// measure returns the least of a property of the boxes that are shown.
+func (b *browser) measure(t *testing.T, selector, property string) float64 {
+	t.Helper()
+	least, err := strconv.ParseFloat(b.eval(t, "Math.min(...[...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.getBoundingClientRect().%s))", selector, property), 64)
+	require.NoError(t, err)
+	require.False(t, math.IsInf(least, 0), "nothing shows as %s", selector)
+	return least
 }
 
 func (b *browser) write(t *testing.T, words string) {

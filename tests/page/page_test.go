@@ -2,8 +2,6 @@
 package page_test
 
 import (
-	"errors"
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -14,32 +12,28 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodemend/nodemend/cli/explain"
-	"github.com/nodemend/nodemend/cli/report"
+	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/sim/machines"
 )
 
 func TestThePage(t *testing.T) {
 	b := newBrowser(t)
-	t.Run("a small fleet", b.smallFleet)
+	small := smallFleet(t)
+	t.Run("the fleet", func(t *testing.T) { b.fleet(t, small) })
+	t.Run("devices and waits", func(t *testing.T) { b.devicesAndWaits(t, small) })
+	t.Run("by keyboard", func(t *testing.T) { b.byKeyboard(t, small) })
+	t.Run("on a phone", func(t *testing.T) { b.onAPhone(t, small) })
+	t.Run("updates", func(t *testing.T) { b.updates(t, small) })
+	t.Run("a hypernode and a fuse", b.hyperNodeAndFuse)
+	t.Run("no healer, no cluster, no server", b.outages)
 	t.Run("focus follows the node", b.focusFollowsTheNode)
 	t.Run("hostile text", b.hostileText)
 	t.Run("a large fleet", b.largeFleet)
 }
 
-func (b *browser) smallFleet(t *testing.T) {
-	s := smallFleet(t)
+func (b *browser) updates(t *testing.T, s *scene) {
 	b.open(t, s.server.URL)
 	b.await(t, "#needs", "a100-3.*DrainTimedOut")
-	b.await(t, "#cost", "Repeat offenders.*h100-4")
-	b.photograph(t, "small")
-	assert.Equal(t, "(2) nodemend: simulated cluster", b.eval(t, "document.title"))
-	assert.Equal(t, "20", b.count(t, ".cell"))
-	assert.Equal(t, "4", b.count(t, ".hypernode .cell"))
-	records, err := s.Cluster.Plans(t.Context())
-	require.NoError(t, err)
-	account := report.Of(records, report.Period{To: s.Now()}, s.Now())
-	assert.Contains(t, b.text(t, ".figures"), fmt.Sprintf("%.1f\nGPU-hours", account.Total.GPUHours.OutOfService))
-
 	b.click(t, `[data-copy="nodemend approve h100-4"]`)
 	b.await(t, "#needs", "Copied")
 	assert.Equal(t, "nodemend approve h100-4", b.eval(t, "navigator.clipboard.readText()"))
@@ -49,7 +43,7 @@ func (b *browser) smallFleet(t *testing.T) {
 	b.resize(t, 1360, 1400)
 	b.photograph(t, "node")
 	why, shown := explain.Why(s.facts, "h100-4"), b.text(t, "#node")
-	for _, said := range append(why.Faults[0].Evidence, why.Message, why.Next[2].Line, why.Next[2].Effect, "NvidiaXID95Error succeeded") {
+	for _, said := range []string{"ECS says: The simulated host", why.Message, why.Next[2].Line, why.Next[2].Effect, "NvidiaXID95Error succeeded"} {
 		assert.Contains(t, shown, said)
 	}
 
@@ -60,7 +54,7 @@ func (b *browser) smallFleet(t *testing.T) {
 	s.Approve("h100-4", "on-call")
 	s.pass(time.Second)
 	b.await(t, "#node .steps", "approved by on-call")
-	b.await(t, "#counts", "^1\nNeeds you")
+	b.await(t, "#counts", "^2\nNeeds you")
 	b.press(t, "Escape")
 	assert.Equal(t, "1", b.count(t, "#node[hidden]"))
 
@@ -70,18 +64,10 @@ func (b *browser) smallFleet(t *testing.T) {
 		backgrounds[b.eval(t, "getComputedStyle(document.body).backgroundColor")] = true
 	}
 	assert.Len(t, backgrounds, 2)
-	b.resize(t, 390, 1600)
-	b.photograph(t, "phone")
-	assert.Equal(t, "true", b.eval(t, "document.getElementById('cluster').checkVisibility()"))
-	assert.Equal(t, "390", b.eval(t, "document.documentElement.scrollWidth"))
 	assert.Empty(t, b.complaints)
 
 	b.eval(t, "location.hash = '#no-such-node%%'")
 	b.await(t, "#node", "There is no node of this name")
-	s.setTrouble(errors.New("the API server is away"))
-	b.await(t, "#trouble", "out of date.*the API server is away")
-	s.setTrouble(nil)
-	b.await(t, "#pulse", "^Live")
 	b.open(t, strings.Replace(s.server.URL, "127.0.0.1", "rebound.test", 1)+"/data/fleet")
 	b.await(t, "body", "^This page answers only to localhost")
 }
@@ -102,42 +88,38 @@ func (b *browser) focusFollowsTheNode(t *testing.T) {
 		s.pass(time.Second)
 		b.await(t, "#plans", node)
 	}
-	focus := func(selector string) { b.eval(t, "document.querySelector(%q).focus()", selector) }
-	focused := func() string {
-		return b.eval(t, "(e => e.dataset.copy ?? e.hash ?? e.tagName)(document.activeElement)")
-	}
 	for _, node := range []string{"a-4", "a-3", "a-2", "a-1"} {
 		ask(node)
 	}
 	b.open(t, s.server.URL)
 	b.await(t, "#needs", "a-4.*a-3.*a-2.*a-1")
 
-	focus(`[data-copy="nodemend approve a-2"]`)
+	b.focus(t, `[data-copy="nodemend approve a-2"]`)
 	approve("a-4")
-	b.call(t, "Input.dispatchKeyEvent", object{"type": "keyDown", "key": "Enter", "text": "\r"}, nil)
+	b.press(t, "Enter")
 	b.await(t, "#needs", "Copied")
 	assert.Equal(t, "nodemend approve a-2", b.eval(t, "navigator.clipboard.readText()"), "a card above has left")
 
 	approve("a-2")
-	assert.Equal(t, "#a-2", focused(), "its own card has left")
+	assert.Equal(t, "#a-2", b.focused(t), "its own card has left")
 
-	focus(`#plans [href="#a-4"]`)
+	b.focus(t, `#plans [href="#a-4"]`)
 	approve("a-3")
-	assert.Equal(t, "#a-4", focused(), "a row has come")
+	assert.Equal(t, "#a-4", b.focused(t), "a row has come")
 
-	focus(`.cell[href="#a-3"]`)
+	b.focus(t, `.cell[href="#a-3"]`)
 	s.Fleet.Add(machines.Spec{Name: "a-0", Pool: "a"}, machines.Spec{Name: "first", Pool: "0"})
 	s.pass(time.Second)
 	b.await(t, "#map", "first")
-	assert.Equal(t, "#a-3", focused(), "a cell and a pool have come")
+	assert.Equal(t, "#a-3", b.focused(t), "a cell and a pool have come")
 	assert.Equal(t, "1", b.count(t, ".cell:focus"))
 
 	b.click(t, `#needs [href="#a-1"]`)
 	b.await(t, "#node", "You can")
-	focus(`#node [data-copy="nodemend approve a-1"]`)
+	b.focus(t, `#node [data-copy="nodemend approve a-1"]`)
 	approve("a-1")
 	b.await(t, "#node .steps", "approved by")
-	assert.Equal(t, "ASIDE", focused(), "no other command takes its place")
+	assert.Equal(t, "Node", b.focused(t), "no other command takes its place")
 	assert.Empty(t, b.complaints)
 }
 
@@ -154,10 +136,13 @@ func (b *browser) hostileText(t *testing.T) {
 	assert.Contains(t, b.text(t, "#node"), ": "+hostile)
 	assert.Equal(t, "false", b.eval(t, "[...document.querySelectorAll('.cell span')].some(e => e.scrollWidth > e.clientWidth)"), "a name is cut")
 	assert.Equal(t, "0", b.count(t, `main img, aside img, body script, a:not([href^="#"]), [data-copy*="--all"]`))
-	assert.Empty(t, b.complaints)
 
-	s.server.Close()
-	b.await(t, "#trouble", "nodemend doesn't answer")
+	s.ask(t, "constructor", api.Request{Verb: api.VerbHold, Reason: hostile, Ticket: "javascript:alert(3)"})
+	s.pass(time.Minute)
+	b.await(t, "#waits", "constructor.*javascript:alert")
+	assert.Contains(t, b.text(t, "#waits"), hostile)
+	assert.Equal(t, "0", b.count(t, `main img, aside img, body script, a:not([href^="#"]), [data-copy*="--all"]`))
+	assert.Empty(t, b.complaints)
 }
 
 func (b *browser) largeFleet(t *testing.T) {
@@ -171,8 +156,12 @@ func (b *browser) largeFleet(t *testing.T) {
 	assert.Equal(t, "5000", b.count(t, ".cell"))
 	b.await(t, ".need", "FuseOpen.*The fuse is open.*nodemend dismiss -l")
 	assert.Equal(t, "7", b.count(t, ".need"), "the pool, and six nodes")
-	b.click(t, "#needs .more")
+	b.focus(t, "#needs .more")
+	b.press(t, "Enter")
 	assert.Equal(t, "11", b.count(t, ".need"))
+	assert.Equal(t, "Show fewer", b.focused(t))
+	b.press(t, "Enter")
+	assert.Equal(t, "Show 4 more", b.focused(t))
 
 	b.press(t, "/")
 	b.write(t, "L20-79")

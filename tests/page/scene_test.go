@@ -28,7 +28,7 @@ spec:
   fuse: %s
   hyperNodeMayExceed: true
   rules:
-    - {faults: [gpu, node], drain: {timeout: 10m, onTimeout: Hold}}
+    - {faults: [gpu, node, network], drain: {timeout: 10m, onTimeout: Hold}}
 `
 
 // scene is a world in which the real functions run, and the page that shows it.
@@ -55,10 +55,10 @@ func newScene(t testing.TB, maxParallel, fuse string) *scene {
 			defer s.mu.Unlock()
 			return s.facts
 		},
-		Trouble: func() error {
+		Trouble: func() (time.Time, error) {
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			return s.trouble
+			return time.Now().Add(-time.Hour), s.trouble
 		},
 	}))
 	t.Cleanup(s.server.Close)
@@ -71,6 +71,13 @@ func (s *scene) pass(d time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.facts = s.mirror.Facts(s.Now())
+	if s.Options.Heartbeat > 0 {
+		var policies []api.RepairPolicy
+		for _, p := range s.facts.Policies {
+			policies = append(policies, *p.RepairPolicy)
+		}
+		s.facts.Healer = explain.HealerOf(policies, s.Now())
+	}
 }
 
 func (s *scene) setTrouble(err error) {
@@ -92,13 +99,20 @@ func smallFleet(t *testing.T) *scene {
 	s := newScene(t, "2", "5")
 	h100 := pool("h100", 6)
 	h100[3].LocalDisks = 1
-	s.Fleet.Add(append(pool("a100", 10), h100...)...)
+	a100 := pool("a100", 10)
+	for _, spec := range []*machines.Spec{&h100[1], &a100[5]} {
+		spec.Agent, spec.Ports = true, 4
+	}
+	s.Fleet.Add(append(a100, h100...)...)
 	s.Fleet.AddHyperNode("hn-1", pool("lingjun", 4)...)
 	s.Fleet.Deploy(machines.Workload{Name: "quorum", Replicas: 1, Node: "a100-3", MinAvailable: 1})
 	for i, node := range []string{"a100-3", "a100-5", "h100-1", "h100-1", "h100-4", "lingjun-1"} {
 		s.Fleet.Deploy(machines.Workload{Name: fmt.Sprint("job-", i), Replicas: 1, Node: node, Grace: 2 * time.Minute, StopsIn: 80 * time.Second})
 	}
 	s.pass(time.Minute)
+	s.Fleet.Break("h100-2", "NvidiaXID74Error", machines.OnDevice(3))
+	s.pass(5 * time.Minute)
+	s.ask(t, "h100-2", api.Request{Verb: api.VerbHold, Reason: "GPU 3 is being replaced", Ticket: "OPS-4711"})
 	for _, past := range [][2]string{{"h100-4", "NvidiaXID48Error"}, {"a100-5", "NvidiaXID119Error"}, {"h100-4", "NvidiaXID95Error"}} {
 		s.Fleet.Break(past[0], past[1])
 		s.pass(70 * time.Minute)
@@ -106,7 +120,7 @@ func smallFleet(t *testing.T) *scene {
 	s.Fleet.Break("a100-3", "NvidiaXID48Error")
 	s.Fleet.Break("h100-6", "NvidiaXID145Error")
 	s.Fleet.Break("h100-4", "SystemMaintenance.Redeploy")
-	s.ask(t, "h100-2", api.Request{Verb: api.VerbHold, Reason: "GPU 3 is being replaced"})
+	s.Fleet.Break("a100-6", "RDMAPortDown", machines.OnDevice(2))
 	s.pass(6 * time.Minute)
 	s.Fleet.Break("lingjun-2", faults.HyperNodePrefix+faults.LingjunReboot)
 	s.Fleet.Break("a100-5", "NvidiaXID119Error")

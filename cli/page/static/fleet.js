@@ -1,28 +1,25 @@
 // The counts, what needs a person, and the other nodes with a fault or a plan.
 import {draw, h} from './dom.js';
-import {attentions, between, duration, number, reason} from './format.js';
+import {attentions, between, count, duration, number, reason} from './format.js';
 import {drawMap} from './map.js';
-import {command, mark, nodeLink, notes, some} from './parts.js';
+import {command, local, mark, nodeLink, notes, some} from './parts.js';
+import {neededCount} from './pulse.js';
+import {finder, matches} from './search.js';
 import {state} from './state.js';
-import {bar, legend, lengthOf} from './timeline.js';
-
-/** matches reports whether a node is among those searched for. */
-function matches(...fields) {
-  return fields.some((field) => field?.toLowerCase().includes(state.search));
-}
+import {bar, legend} from './timeline.js';
 
 export function drawFleet() {
   const {fleet} = state;
   if (!fleet) return;
-  const needed = fleet.nodes.filter((brief) => brief.attention === 'NeedsPerson').length + (fleet.poolNeeds?.length ?? 0);
-  document.title = (needed ? `(${needed}) ` : '') + 'nodemend: ' + fleet.cluster;
   draw('cluster', fleet.cluster);
-  draw('notes', notes([...(fleet.cautions ?? []), ...(fleet.notes ?? [])]));
+  draw('notes', notes([...(fleet.cautions ?? []), ...(fleet.notes ?? [])]), fleet.offers?.map((offer) => command(offer, true)));
   drawCounts(fleet);
-  const found = fleet.nodes.filter((brief) => matches(brief.node, brief.pool, brief.fault, brief.reason));
-  drawNeeds(found.filter((brief) => brief.attention === 'NeedsPerson'), needed);
-  drawPlans(found.filter((brief) => brief.attention !== 'NeedsPerson'));
-  drawMap(matches);
+  const isFound = finder();
+  const found = fleet.nodes.filter((brief) => isFound(brief.node));
+  drawNeeds(found, neededCount(fleet));
+  drawWaits(found.filter((brief) => brief.parts));
+  drawPlans(found.filter((brief) => brief.attention !== 'NeedsPerson' && !brief.parts));
+  drawMap(isFound);
 }
 
 function drawCounts(fleet) {
@@ -38,23 +35,40 @@ const planOf = ({node}) => Object.hasOwn(state.fleet.plans, node) && state.fleet
 
 const age = (brief) => brief.since && duration(between(brief.since, state.fleet.at));
 
-function drawNeeds(briefs, needed) {
+function drawNeeds(found, needed) {
+  const briefs = found.filter((brief) => brief.attention === 'NeedsPerson');
+  const none = state.fleet.healer?.state === 'Absent' ? 'None did when the healer last looked.' : 'No node needs a person.';
   const [shown, more] = some('needs', briefs, 6);
-  const pools = (state.fleet.poolNeeds ?? []).filter((need) => matches(need.pool, need.reason));
+  const pools = (state.fleet.poolNeeds ?? []).filter((need) => matches(need.pool, need.reason) || found.some((brief) => brief.pool === need.pool && brief.reason === need.reason));
   draw('needs',
     h('header', h('h2', 'Needs you'), briefs.length > 1 && h('span.dim', 'longest wait first')),
-    !briefs.length && !pools.length && h('p.empty', needed ? 'None of them matches the search.' : 'No node needs a person.'),
+    !briefs.length && !pools.length && h('p.empty', needed ? 'None of them matches the search.' : none),
     pools.map((need) => h('article.need', {'data-node': 'pool ' + need.pool},
       h('header', h('b', 'Pool ' + need.pool), h('span.pill.NeedsPerson', reason(need)), h('span.dim', age(need))),
-      h('p', need.message),
+      h('p', local(need.message)),
       need.next.map((next) => command(next)))),
     shown.map((brief) => h('article.need', {'data-node': brief.node},
       h('header', nodeLink(brief.node), h('span.pill.NeedsPerson', reason(brief)), h('span.dim', age(brief))),
       h('p.fault', brief.fault),
-      h('p.message', {title: brief.message}, brief.message),
+      h('p.message', local(brief.message)),
       planOf(brief) && bar(planOf(brief)),
       brief.next?.slice(0, 2).map((next) => command(next)))),
     more);
+}
+
+function drawWaits(briefs) {
+  const {at, keeping} = state.fleet;
+  const [shown, more] = some('waits', briefs.toSorted((a, b) => between(b.parts.since, a.parts.since)), 5);
+  const hours = briefs.reduce((sum, {parts}) => sum + parts.gpuHours, 0);
+  draw('waits', briefs.length > 0 && [
+    h('header', h('h2', 'Waiting for parts or hands'), h('span.dim', `${count(briefs.length, 'machine')}, ${count(hours, 'GPU-hour')} so far; longest wait first`)),
+    shown.map(({node, attention, parts}) => h('div.row.wait', {'data-node': node},
+      h('span', mark(attention), nodeLink(node)),
+      h('span.dim', {title: parts.fault}, parts.fault),
+      h('p', {class: parts.keeper === 'Nobody' && 'untaken'}, keeping[node]),
+      h('span.number', duration(between(parts.since, at)), h('span.dim', ' · ' + count(parts.gpuHours, 'GPU-hour'))))),
+    more,
+  ]);
 }
 
 function drawPlans(briefs) {
@@ -72,7 +86,6 @@ function row(brief) {
   return h('div.row', {'data-node': brief.node},
     h('span', mark(brief.attention), nodeLink(brief.node)),
     h('span.dim', {title: brief.fault}, brief.fault),
-    h('span', {title: brief.message}, reason(brief)),
-    plan ? bar(plan) : h('span.dim', 'no plan'),
-    h('span.number.dim', plan ? duration(lengthOf(plan)) : age(brief)));
+    h('span', reason(brief), brief.since && h('span.dim', ' for ' + age(brief))),
+    plan ? bar(plan) : h('span.dim', 'no plan'));
 }

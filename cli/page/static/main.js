@@ -2,12 +2,15 @@
 import {drawCost} from './cost.js';
 import {draw} from './dom.js';
 import {drawFleet} from './fleet.js';
-import {clock} from './format.js';
+import {keepTabIn, noteOpener} from './focus.js';
 import {drawNode} from './node.js';
 import {nodeAddress} from './parts.js';
+import {drawPulse} from './pulse.js';
 import {state} from './state.js';
 
 const timeout = 15_000;
+const zone = 'zone=' + encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone);
+const panel = document.getElementById('node');
 
 /** follow asks for path() each second, and less often if answers are slow. It returns a function that asks at once. */
 function follow(path, take, fail) {
@@ -33,25 +36,26 @@ function follow(path, take, fail) {
   return ask;
 }
 
-/** An old picture must not pass for a calm cluster. */
-function showTrouble(trouble) {
-  document.body.classList.toggle('stale', Boolean(trouble));
-  draw('trouble', trouble && `This picture may be out of date. ${trouble}`);
-  draw('pulse', trouble ? 'Not live' : 'Live · ' + clock(state.fleet.at, state.fleet.at));
-}
-
-follow(() => 'data/fleet', (fleet) => {
-  state.fleet = fleet;
+follow(() => 'data/fleet?' + zone, (fleet) => {
+  Object.assign(state, {fleet, failure: '', heardAt: Date.now()});
   drawFleet();
-  showTrouble(fleet.trouble);
-}, (error) => showTrouble(`nodemend doesn't answer; check that it still runs (${error.message}).`));
+  drawPulse();
+}, (error) => {
+  state.failure = `nodemend doesn't answer; check that it still runs (${error.message}).`;
+  drawPulse();
+  drawNode();
+});
+setInterval(drawPulse, 1000);
+
+// The panel begins where the heading and the banner end.
+new ResizeObserver(([{target}]) => document.documentElement.style.setProperty('--bars', target.offsetHeight + 'px')).observe(document.getElementById('bars'));
 
 const askReport = follow(() => 'data/report?since=' + state.since, (report) => {
   state.report = report;
   drawCost();
 });
 
-const askNode = follow(() => state.selected && 'data/node?name=' + encodeURIComponent(state.selected), (node) => {
+const askNode = follow(() => state.selected && `data/node?${zone}&name=${encodeURIComponent(state.selected)}`, (node) => {
   state.node = node;
   drawNode();
 });
@@ -62,12 +66,21 @@ function drawAll() {
   drawNode();
 }
 
+let returnFocus = null;
+
 function select() {
+  const before = state.selected;
   state.selected = new URLSearchParams('name=' + location.hash.slice(1)).get('name');
   state.node = null;
+  if (state.selected && !panel.contains(document.activeElement)) returnFocus = noteOpener(state.selected);
   drawAll();
   askNode();
-  if (state.selected) document.getElementById('node').focus({preventScroll: true});
+  if (state.selected) {
+    panel.scrollTop = 0;
+    panel.focus({preventScroll: true});
+  } else if (before) {
+    returnFocus?.();
+  }
 }
 
 function close() {
@@ -85,6 +98,7 @@ async function copy(button) {
     return;
   }
   state.copied = line;
+  draw('spoken', 'Copied ' + line);
   drawAll();
   setTimeout(() => {
     if (state.copied === line) state.copied = '';
@@ -98,8 +112,10 @@ document.addEventListener('click', (event) => {
   event.preventDefault();
   const {more, since} = target.dataset;
   if (more) {
-    state.opened.set(more, (state.opened.get(more) ?? 0) + 1);
+    const whole = target.ariaExpanded === 'true';
+    state.opened.set(more, whole ? 0 : (state.opened.get(more) ?? 0) + 1);
     drawAll();
+    if (whole) queueMicrotask(() => document.activeElement.scrollIntoView({block: 'nearest'}));
   } else if (since) {
     state.since = since;
     askReport();
@@ -114,6 +130,7 @@ const search = document.getElementById('search');
 
 search.addEventListener('input', () => {
   state.search = search.value.trim().toLowerCase();
+  if (state.selected && !document.querySelector('main').checkVisibility({visibilityProperty: true})) close(); // The panel would hide what is found.
   drawFleet();
 });
 
@@ -126,7 +143,11 @@ search.addEventListener('keydown', (event) => {
 });
 
 document.addEventListener('keydown', (event) => {
-  if (event.key === 'Escape' && state.selected) close();
+  if (event.key === 'Escape' && state.selected) {
+    event.preventDefault(); // In the search box it would clear the search too.
+    close();
+  }
+  if (event.key === 'Tab' && state.selected) keepTabIn(panel, event);
   if (event.key === '/' && event.target !== search) {
     event.preventDefault();
     search.focus();

@@ -1,5 +1,6 @@
 // Parts that several sections use.
 import {h} from './dom.js';
+import {clock} from './format.js';
 import {state} from './state.js';
 
 export const nodeAddress = (name) => '#' + encodeURIComponent(name);
@@ -12,30 +13,38 @@ export const mark = (attention) => h('i.mark', {class: attention});
 export function command({line, effect}, explained) {
   const copied = state.copied === line;
   return h('div.command',
-    h('button', {type: 'button', 'data-copy': line, title: 'Copy: ' + effect, class: copied && 'copied'},
+    h('button', {type: 'button', 'data-copy': line, title: effect && 'Copy: ' + effect, class: copied && 'copied'},
       h('code', line), h('span', copied ? 'Copied' : 'Copy')),
     explained && h('p.dim', effect));
 }
 
-/** prose sets what stands in backquotes as code. */
-export const prose = (words) => words.split('`').map((part, i) => (i % 2 ? h('code', part) : part));
+const utc = /(\d{4}-\d\d-\d\d(?: \d\d:\d\d(?::\d\d)? UTC|T\d\d:\d\d:\d\d(?:\.\d+)?Z))/;
+
+/** local gives the times in a message by the reader's clock, like all others on the page. */
+export const local = (words = '') => words.split(utc).map((part, i) => {
+  const time = i % 2 && Date.parse(part.replace(' UTC', 'Z').replace(' ', 'T'));
+  return time ? h('time', {title: part}, clock(time, state.fleet?.at)) : part;
+});
+
+/** prose also sets what stands in backquotes as code. */
+export const prose = (words) => words.split('`').map((part, i) => (i % 2 ? h('code', part) : local(part)));
 
 export const notes = (all) => all?.map((words) => h('p.note', prose(words)));
 
 const page = 100;
 
-/** some shows the first items of a long list, and a button for more. */
+/** some shows the first items of a long list, and a button for more. That stays, to fold the list, and so keeps the focus. */
 export function some(key, items, first) {
+  if (items.length <= first + 1) return [items, null];
   const limit = first + page * (state.opened.get(key) ?? 0);
   const hidden = items.length - limit;
-  if (hidden <= 1) return [items, null];
-  return [items.slice(0, limit), h('button.more', {type: 'button', 'data-more': key}, hidden > page ? `Show ${page} more of ${hidden}` : `Show ${hidden} more`)];
+  const words = (hidden > page && `Show ${page} more of ${hidden}`) || (hidden > 0 ? `Show ${hidden} more` : 'Show fewer');
+  return [items.slice(0, limit), h('button.more', {type: 'button', 'data-more': key, 'aria-expanded': String(hidden <= 0)}, words)];
 }
 
-/** table takes headings, of which those that start with > stand over numbers. */
-export function table(headings, rows) {
-  const numeric = (i) => ({class: headings[i].startsWith('>') && 'number'});
-  return h('div.scroll', h('table',
-    h('thead', h('tr', headings.map((heading, i) => h('th', numeric(i), heading.replace('>', ''))))),
-    h('tbody', rows.map((row) => h('tr', row.map((cell, i) => h('td', numeric(i), cell)))))));
+/** table takes columns as [heading, cell of an item, classes]. A phone leaves out those of the class minor. */
+export function table(columns, items) {
+  return h('table',
+    h('thead', h('tr', columns.map(([heading, , classes = '']) => h('th' + classes, heading)))),
+    h('tbody', items.map((item) => h('tr', columns.map(([, cell, classes = '']) => h('td' + classes, cell(item)))))));
 }

@@ -4,6 +4,9 @@ export const state = {
   fleet: null,
   report: null,
   node: null,
+  // Why the server doesn't answer, and when it last did.
+  failure: '',
+  heardAt: 0,
   // What the reader has chosen.
   selected: '',
   search: '',

@@ -99,6 +99,11 @@ func ForPool(p *policy.Policy, pool *api.PoolStatus, reason api.Reason) []Comman
 	return append(commands, Command{OverrideFuse, "nodemend resume " + quote(p.Name) + " --override-fuse --for 1h", effects[OverrideFuse]})
 }
 
+// ForPause returns what ends a policy's pause.
+func ForPause(policy string) Command {
+	return Command{Resume, "nodemend resume " + quote(policy), effects[Resume]}
+}
+
 // ForOutage returns what to run when nodemend itself is in trouble.
 func ForOutage() []Command {
 	return []Command{{Doctor, "nodemend doctor", effects[Doctor]}, {Status, "nodemend status", effects[Status]}}
