@@ -107,6 +107,10 @@
 - {name: DiskLost, family: hardware, action: manual, summary: the kernel has given a disk up}
 - {name: DiskUnreachable, family: hardware, action: alert, summary: a disk that may be remote can't be reached}
 
+# What no detector can name. A person, a test or a job's own tools report these.
+- {name: StressTestFailed, family: hardware, action: manual, summary: the machine failed a stress test}
+- {name: MachineSuspect, family: hardware, action: manual, summary: jobs fail on the machine for no known cause}
+
 # What a machine's BMC says. Each must outlast the next poll.
 - {name: FanFailed, family: hardware, owner: the BMC, for: 6m, action: manual, canWait: true, summary: a fan has failed}
 - {name: PowerSupplyFailed, family: hardware, owner: the BMC, for: 6m, action: manual, canWait: true, summary: a power supply has failed}

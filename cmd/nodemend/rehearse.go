@@ -1,10 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,6 +24,7 @@ func rehearseCommand(a *app) *cobra.Command {
 	var output format
 	var live, steps bool
 	var seed uint64
+	var trace, chart string
 	cmd := &cobra.Command{
 		Use:   "rehearse POLICY [POLICY] SCENARIO",
 		Short: "Play faults against a policy, or two, and see the cost in GPU-hours",
@@ -28,8 +32,9 @@ func rehearseCommand(a *app) *cobra.Command {
 and show what would happen and what it would cost. Two policies get the same faults, and are compared.
 It changes nothing, and reads a cluster only with --live.
 
-SCENARIO is a YAML file, or built in: ` + strings.Join(rehearsal.Builtins(), ", ") + `.`,
-		Example: "  nodemend rehearse policy.yaml rack-outage --steps\n  nodemend rehearse old.yaml new.yaml month --live",
+SCENARIO is a YAML file, or built in: ` + strings.Join(rehearsal.Builtins(), ", ") + `.
+A trace adds real outages to it: a CSV of node, start, end and fault, or that of nodemend report.`,
+		Example: "  nodemend rehearse policy.yaml rack-outage --steps\n  nodemend rehearse old.yaml new.yaml month --chart hours.svg\n  nodemend rehearse policy.yaml real-year --trace plans.csv --live",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) < 2 || len(args) > 3 {
 				return fmt.Errorf("name one or two policy files, and then a scenario: a file, %s", strings.Join(rehearsal.Builtins(), ", "))
@@ -38,7 +43,7 @@ SCENARIO is a YAML file, or built in: ` + strings.Join(rehearsal.Builtins(), ", 
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			last := len(args) - 1
-			scenario, err := rehearsal.Load(args[last], cmd.InOrStdin())
+			scenario, err := loadScenario(args[last], trace, cmd.InOrStdin())
 			if err != nil {
 				return lineByLine(cmd, err)
 			}
@@ -54,7 +59,7 @@ SCENARIO is a YAML file, or built in: ` + strings.Join(rehearsal.Builtins(), ", 
 				return err
 			}
 			a.Cluster = kube.Options{} // The commands in the steps are for simulated nodes.
-			result, err := rehearsal.Run(cmd.Context(), scenario, stage, contenders...)
+			result, err := playWithBar(cmd, scenario, stage, contenders)
 			if err != nil {
 				return err
 			}
@@ -64,17 +69,63 @@ SCENARIO is a YAML file, or built in: ` + strings.Join(rehearsal.Builtins(), ", 
 				}
 			}
 			if output != "" {
-				return output.encode(a.screen(cmd.OutOrStdout()), result)
+				err = output.encode(a.screen(cmd.OutOrStdout()), result)
+			} else {
+				result.Show(a.screen(cmd.OutOrStdout()))
 			}
-			result.Show(a.screen(cmd.OutOrStdout()))
-			return nil
+			if err != nil || chart == "" {
+				return err
+			}
+			return writeChart(chart, result)
 		},
 	}
 	output.addTo(cmd)
 	cmd.Flags().BoolVar(&live, "live", false, "play on a snapshot of your cluster's nodes, pods and budgets, in place of the scenario's")
 	cmd.Flags().BoolVar(&steps, "steps", false, "also show each step on each node")
 	cmd.Flags().Uint64Var(&seed, "seed", 0, "the `number` that chooses victims and moments, in place of the scenario's")
+	cmd.Flags().StringVar(&trace, "trace", "", "also play the outages in this `file`")
+	cmd.Flags().StringVar(&chart, "chart", "", "write a chart of where the hours went to this SVG `file`")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		// A slip could otherwise put the chart in a policy's place.
+		if chart != "" && !strings.EqualFold(filepath.Ext(chart), ".svg") {
+			return errors.New("--chart writes SVG; give it a file whose name ends in .svg")
+		}
+		return nil
+	}
 	return cmd
+}
+
+func loadScenario(name, tracePath string, stdin io.Reader) (*rehearsal.Scenario, error) {
+	if tracePath == "" {
+		return rehearsal.Load(name, stdin, nil)
+	}
+	trace, err := rehearsal.ReadTrace(tracePath, stdin)
+	if err != nil {
+		return nil, err
+	}
+	return rehearsal.Load(name, stdin, trace)
+}
+
+func playWithBar(cmd *cobra.Command, scenario *rehearsal.Scenario, stage *rehearsal.Stage, contenders []rehearsal.Contender) (*rehearsal.Result, error) {
+	if terminalWidth(cmd.ErrOrStderr()) > 0 {
+		bar := &rehearsal.Bar{Out: cmd.ErrOrStderr(), Runs: len(contenders)}
+		defer bar.Clear()
+		for i := range contenders {
+			contenders[i].Progress = bar.Step
+		}
+	}
+	return rehearsal.Run(cmd.Context(), scenario, stage, contenders...)
+}
+
+func writeChart(path string, result *rehearsal.Result) error {
+	var drawn bytes.Buffer
+	if err := rehearsal.WriteChart(&drawn, result.Outcomes); err != nil {
+		return err
+	}
+	if err := os.WriteFile(path, drawn.Bytes(), 0o644); err != nil {
+		return fmt.Errorf("writing the chart: %w", err)
+	}
+	return nil
 }
 
 func (a *app) stageFor(ctx context.Context, scenario *rehearsal.Scenario, live bool) (*rehearsal.Stage, error) {

@@ -99,7 +99,7 @@ func (w *Watch) ticks(ctx context.Context) []event.Event {
 		w.publishDirectory(ctx)
 		due = append(due, w.newEvent(events.TickPoll, ""))
 	}
-	if w.summary.due(w.now, time.Minute) {
+	if w.summary.due(w.now, w.options.SummaryInterval) {
 		due = append(due, w.newEvent(events.TickSummary, ""))
 	}
 	return due

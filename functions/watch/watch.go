@@ -35,6 +35,8 @@ type Options struct {
 	Resync time.Duration
 	// PollInterval is the time between two polls of the cloud.
 	PollInterval time.Duration
+	// SummaryInterval is how often notify is asked whether a summary or a reminder is due.
+	SummaryInterval time.Duration
 	// Heartbeat is the time between two signs of life. Zero means none, as virtual time has no reader for them.
 	Heartbeat time.Duration
 }
@@ -76,6 +78,7 @@ type Watch struct {
 func New(env pass.Env, options Options) *Watch {
 	options.Resync = cmp.Or(options.Resync, DefaultResync)
 	options.PollInterval = cmp.Or(options.PollInterval, DefaultPollInterval)
+	options.SummaryInterval = cmp.Or(options.SummaryInterval, time.Minute)
 	return &Watch{
 		inbox: newInbox(), env: env, options: options,
 		nodes: map[string]*tracked{}, policies: map[string]*governed{}, pools: map[string]*pool{},

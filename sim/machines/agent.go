@@ -1,6 +1,7 @@
 package machines
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -82,11 +83,12 @@ func (f *Fleet) runAgent(m *machine, node *corev1.Node, now time.Time) *corev1.N
 	if slices.ContainsFunc(m.ailments, func(a *ailment) bool { return m.agentSees(a.name) && kernelLines(a.name, 0) == nil }) {
 		g.unwellAt = now
 	}
-	if g.lookedAt.IsZero() || now.Sub(g.unwellAt) < restAfter && f.reached(m.Name, g.lookedAt.Add(lookEvery), now) {
+	every := cmp.Or(f.options.LookEvery, lookEvery)
+	if g.lookedAt.IsZero() || now.Sub(g.unwellAt) < restAfter && f.reached(m.Name, g.lookedAt.Add(every), now) {
 		g.sysfs.Root, g.lookedAt = m.sysfs(now), now
 		g.running.SeeHardware(g.sysfs.Read(), now)
 		g.running.SeeAnswer(agent.ParseAnswer(m.nvidiaSMI(now)), now)
-		f.reached(m.Name, now.Add(lookEvery), now)
+		f.reached(m.Name, now.Add(every), now)
 	}
 	if g.running.WantsHolders(node.Spec.Unschedulable) {
 		g.running.SeeHolders(m.holders(f.backend.ReadPods(m.Name)), "", now)

@@ -30,6 +30,8 @@ type Options struct {
 	PodStop time.Duration
 	// GPUStart is how long after a boot the GPUs become allocatable.
 	GPUStart time.Duration
+	// LookEvery is how often an agent reads hardware that is unwell; 10s if zero.
+	LookEvery time.Duration
 }
 
 // Fleet is a set of machines, and is safe for concurrent use. It has no

@@ -70,6 +70,12 @@ func (f *Fleet) GPUsOf(pod *corev1.Pod) (uuids []string) {
 	return uuids
 }
 
+// GPUUUID is that of a node's GPU.
+func (f *Fleet) GPUUUID(node string, index int) string {
+	defer f.lock()()
+	return f.find(node).gpuUUID(index)
+}
+
 // builtIn returns the command of the agent that a pod runs, if it is one of the built-in Jobs, and what that is told.
 func builtIn(pod *corev1.Pod) (command string, env map[string]string) {
 	if len(pod.Spec.Containers) == 0 || pod.Spec.Containers[0].Image != "nodemend-agent" {

@@ -51,6 +51,7 @@ type Cluster struct {
 	requests  []Request
 	intercept func(Request) error
 	onReply   func(Request, error) error
+	onPod     func(node string)
 }
 
 var (
@@ -78,7 +79,11 @@ func New(now func() time.Time) *Cluster {
 	c.cronJobs.init(c, batchv1.Resource("cronjobs"), nil)
 	c.jobs.init(c, batchv1.Resource("jobs"), nil)
 	c.nodes.changed = func(node *corev1.Node) { c.stir(node.Name) }
-	c.pods.changed = func(pod *corev1.Pod) { c.stir(pod.Spec.NodeName) }
+	c.pods.changed = func(pod *corev1.Pod) {
+		if c.stir(pod.Spec.NodeName); c.onPod != nil {
+			c.onPod(pod.Spec.NodeName)
+		}
+	}
 	c.deployments.changed = func(*appsv1.Deployment) { c.settled = false }
 	return c
 }
@@ -114,6 +119,12 @@ func (c *Cluster) Intercept(hook func(Request) error) {
 func (c *Cluster) InterceptReplies(hook func(Request, error) error) {
 	defer c.lock()()
 	c.onReply = hook
+}
+
+// WatchPods has hook told the node of each pod that is written or removed. It must not call the cluster.
+func (c *Cluster) WatchPods(hook func(node string)) {
+	defer c.lock()()
+	c.onPod = hook
 }
 
 func (c *Cluster) lock() (unlock func()) {

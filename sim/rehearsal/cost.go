@@ -18,11 +18,24 @@ type state int
 
 const (
 	atWork state = iota
-	// inPlan is left to the report.
+	inOutage
 	inPlan
 	cordonedByHand
 	faultyInService
 )
+
+// avoidable lists the lines of a Cost that a policy has a say in.
+var avoidable = []struct {
+	title string
+	of    func(Cost) float64
+}{
+	{"Out of service in a plan", func(c Cost) float64 { return c.OutOfService }},
+	{"Cordoned outside a plan", func(c Cost) float64 { return c.CordonedByHand }},
+	{"Faulty but in service", func(c Cost) float64 { return c.FaultyInService }},
+	{"Jobs stalled by a faulty node", func(c Cost) float64 { return c.JobsStalled }},
+	{"Work lost to faults", func(c Cost) float64 { return c.LostToFaults }},
+	{"Work lost to repairs", func(c Cost) float64 { return c.LostToRepairs }},
+}
 
 // has reports whether the machine really has a fault of the scenario that passes a check.
 func (p *play) has(n *node, counts func(*Fault) bool) bool {
@@ -41,6 +54,8 @@ func (p *play) stateOf(n *node) state {
 	switch plan := status.OpenPlan(); {
 	case n.cordoned:
 		return atWork
+	case p.Now().Before(n.outUntil):
+		return inOutage
 	case plan != nil && plan.Milestones.Cordoned != nil:
 		return inPlan
 	case cordoned:
@@ -51,17 +66,49 @@ func (p *play) stateOf(n *node) state {
 	return atWork
 }
 
+// book adds avoidable hours that a node has caused. With no node, they were lost to make room.
+func (p *play) book(n *node, line *float64, hours float64) {
+	cause := "Preemption"
+	if n != nil && n.last != nil {
+		cause = n.last.title()
+	} else if n != nil {
+		cause = "Another node's fault"
+	}
+	if hours > 0 {
+		*line += hours
+		p.outcome.ByFault[cause] += hours
+	}
+}
+
 // account books the time since the node was last looked at, and any boot.
 func (p *play) account(n *node) {
-	switch hours := float64(n.GPUs) * p.Now().Sub(n.since).Hours(); n.state {
+	cost, passed := &p.outcome.GPUHours, p.Now().Sub(n.since).Hours()
+	switch hours := float64(n.GPUs) * passed; n.state {
+	case inOutage:
+		cost.Outages += hours
+	case inPlan:
+		p.book(n, &cost.OutOfService, hours)
 	case cordonedByHand:
-		p.outcome.GPUHours.CordonedByHand += hours
+		p.book(n, &cost.CordonedByHand, hours)
 	case faultyInService:
-		p.outcome.GPUHours.FaultyInService += hours
-	default:
+		p.book(n, &cost.FaultyInService, hours)
+	case atWork:
+		if n.onProbation {
+			p.outcome.OnProbation += passed
+		}
 	}
+	status := p.Status(n.Name)
+	if plan := status.Plan; plan != nil && plan.ID != n.plan {
+		n.plan = plan.ID
+		p.outcome.Plans++
+	}
+	if status.Reason != n.reason && status.OpenPlan() != nil && !status.NeedsPerson() && !n.inHand {
+		p.rouseAgent(n)
+	}
+	n.reason = status.Reason
 	if bootID := p.Node(n.Name).Status.NodeInfo.BootID; bootID != n.bootID {
 		n.bootID = bootID
+		p.rouseAgent(n)
 		under := p.running(n)
 		p.outcome.Counts.Reboots++
 		p.outcome.Counts.RebootedUnder += len(under)
@@ -72,9 +119,22 @@ func (p *play) account(n *node) {
 	}
 	// A fault that comes back by itself is no strike of the scenario, and stops the pods all the same.
 	if !n.spoilt && p.has(n, func(f *Fault) bool { return harmful(f) && f.mayReturn() }) {
-		p.outcome.GPUHours.LostToFaults += p.stop(p.running(n))
+		p.book(n, &cost.LostToFaults, p.stop(p.running(n)))
 	}
 	n.state, n.since, n.spoilt = p.stateOf(n), p.Now(), p.has(n, harmful)
+	if room := p.roomOf(n); room != n.room {
+		n.room, p.reschedule = room, true
+	}
+	n.watched = n.watched || p.troubled(n)
+	p.showPods(n)
+	p.reviewJobs(n)
+	n.watched = p.troubled(n)
+	p.showPods(n)
+}
+
+// troubled reports whether anything may stop a node's pods.
+func (p *play) troubled(n *node) bool {
+	return n.dueFaults > 0 || n.inHand || new(p.Status(n.Name)).OpenPlan() != nil || len(p.Fleet.Faults(n.Name)) > 0
 }
 
 func (f *Fault) mayReturn() bool { return f != nil && f.ReturnsAfter > 0 }
@@ -118,13 +178,16 @@ func (p *play) countEvictions() {
 // interrupt books pods that a repair stops. On a spoilt node, the fault has had their work already.
 func (p *play) interrupt(n *node, stopped []*corev1.Pod) {
 	if !n.spoilt {
-		p.outcome.GPUHours.LostToRepairs += p.stop(stopped)
+		p.book(n, &p.outcome.GPUHours.LostToRepairs, p.stop(stopped))
 	}
 }
 
 // stop returns the GPU-hours that these pods and their gangs lose. None loses more than the time since its last stop.
 func (p *play) stop(stopped []*corev1.Pod) (hours float64) {
 	for _, pod := range stopped {
+		if pod.Namespace == jobsNamespace && len(p.jobs) > 0 {
+			continue // reviewJobs books those.
+		}
 		lost, gpus, gang := p.assume.Restart+p.assume.LostWork, gpusOf(pod), pods.GangOf(pod)
 		if pod.Annotations[api.CheckpointDoneAnnotation] != "" {
 			lost = p.assume.Restart

@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
@@ -27,7 +28,7 @@ import (
 
 // The limits of a rehearsal.
 const (
-	maxLength  = 90 * day
+	maxLength  = 400 * day
 	maxNodes   = 5000
 	maxPods    = 50_000
 	maxStrikes = 5000
@@ -48,8 +49,8 @@ func Builtins() []string {
 	return names
 }
 
-// Load reads the built-in scenario of that name, or else the file.
-func Load(name string, stdin io.Reader) (*Scenario, error) {
+// Load reads the built-in scenario of that name, or else the file. A trace, if there is one, adds its faults.
+func Load(name string, stdin io.Reader, trace *Trace) (*Scenario, error) {
 	documents, err := read(name, stdin)
 	if err != nil {
 		return nil, err
@@ -57,7 +58,7 @@ func Load(name string, stdin io.Reader) (*Scenario, error) {
 	if len(documents) > 1 {
 		return nil, documents[1].Problem("a second document begins here, but a scenario has only one; merge them")
 	}
-	s := &Scenario{Seed: 1, Assume: defaultAssumptions, source: documents[0]}
+	s := &Scenario{Seed: 1, Assume: defaultAssumptions, source: documents[0], trace: trace}
 	if s.source.Get("apiVersion") != nil {
 		return nil, s.source.Problem("this is a Kubernetes object, not a scenario; name the policies first and the scenario last")
 	}
@@ -65,6 +66,14 @@ func Load(name string, stdin io.Reader) (*Scenario, error) {
 		return nil, err
 	}
 	s.About = text.Clean(s.About, 400)
+	if trace == nil && len(s.Labels) > 0 && len(s.Faults) == 0 {
+		return nil, s.source.Problem("this scenario plays a trace; give one with --trace FILE, such as fault_trace.json of github.com/stepfun-ai/InfiniteHBD-Trace")
+	}
+	if trace != nil && s.Length == 0 {
+		if s.Length = trace.length(); s.Length > Span(maxLength) {
+			return nil, trace.problem(0, "covers more than the limit of %s; cut it, or give the scenario a length", Span(maxLength))
+		}
+	}
 	var c checker
 	c.scenario(s)
 	return s, c.problems.Err()
@@ -124,8 +133,8 @@ func (c *checker) name(name string, taken []string, v *userfile.Value) {
 func (c *checker) scenario(s *Scenario) {
 	v := s.source
 	c.require(s.Length > 0, v, "length", "must say how long the scenario runs, such as 12h or 30d")
-	c.require(len(s.Faults) > 0, v, "faults", "must list what goes wrong")
-	for _, list := range []string{"pools", "workloads", "faults"} {
+	c.require(len(s.Faults) > 0 || s.trace != nil, v, "faults", "must list what goes wrong")
+	for _, list := range []string{"pools", "workloads", "jobs", "faults", "labels"} {
 		c.require(len(v.Get(list).Items()) <= maxEntries, v, list, "has more than the limit of %d entries", maxEntries)
 	}
 	if len(c.problems) > 0 {
@@ -146,10 +155,27 @@ func (c *checker) scenario(s *Scenario) {
 		c.workload(workload, item)
 		workloads, pods = append(workloads, workload.Name), pods+int(workload.Pods)
 	}
+	for i, item := range v.Get("jobs").Items() {
+		jobs := &s.Jobs[i]
+		c.name(jobs.Name, workloads, item)
+		c.choice(jobs.Pool, pools, item, "pool")
+		c.jobs(jobs, s, item)
+		workloads, pods = append(workloads, jobs.Name), pods+jobs.Count*jobs.Pods
+	}
 	c.require(nodes <= maxNodes, v, "pools", "has more than the limit of %d nodes", maxNodes)
-	c.require(pods <= maxPods, v, "workloads", "has more than the limit of %d pods", maxPods)
+	c.require(pods <= maxPods, v, "workloads", "and jobs have more than the limit of %d pods", maxPods)
+	var labels []string
+	for i, item := range v.Get("labels").Items() {
+		label := &s.Labels[i]
+		label.Label = tidy(label.Label)
+		c.require(label.Label != "" && !slices.Contains(labels, label.Label), item, "label", "must be a name that the trace gives a fault, and be listed once")
+		c.choice(label.Name, playable(), item, "fault")
+		c.sight(&label.Sight, label.Name != "", item)
+		labels = append(labels, label.Label)
+	}
 	for i, item := range v.Get("faults").Items() {
 		c.kind(&s.Faults[i], item)
+		c.outage(&s.Faults[i], item)
 		c.victims(s.Faults[i], s.Length, item)
 	}
 }
@@ -162,6 +188,7 @@ func (c *checker) pool(p *Pool, v *userfile.Value) {
 	c.within(p.LocalDisks, 0, 64, v, "localDisks")
 	c.within(p.HyperNode, 0, max(p.Nodes, 0), v, "hyperNode")
 	c.require(p.HyperNode == 0 || kinds[p.Kind] == alibaba.Lingjun, v, "hyperNode", "needs kind: lingjun")
+	c.require(!p.BMC || kinds[p.Kind] == provider.Other, v, "bmc", "needs kind: other")
 	c.require(len(metavalidation.ValidateLabels(p.Labels, nil)) == 0, v, "labels", "has a key or a value that Kubernetes would refuse")
 }
 
@@ -172,15 +199,52 @@ func (c *checker) workload(w Workload, v *userfile.Value) {
 	c.within(int(w.MinAvailable), 0, int(max(cmp.Or(w.Gang, w.Pods), 0)), v, "minAvailable")
 }
 
-func (c *checker) kind(f *Fault, v *userfile.Value) {
-	var known []string
+func (c *checker) jobs(j *Jobs, s *Scenario, v *userfile.Value) {
+	j.Pods, j.Count, j.Probation = cmp.Or(j.Pods, 1), cmp.Or(j.Count, 1), cmp.Or(strings.ToLower(j.Probation), heeds)
+	c.within(j.Count, 1, maxPods, v, "count")
+	c.choice(j.Probation, []string{heeds, ignores, refuses}, v, "probation")
+	c.require(j.Runs == 0 || j.Runs >= Span(time.Hour), v, "runs", "must be at least 1h")
+	c.require(j.Pool != "", v, "pool", "must name the pool that these jobs run in")
+	shared := slices.ContainsFunc(s.Workloads, func(w Workload) bool { return w.Pool == "" || w.Pool == j.Pool })
+	c.require(!shared, v, "pool", "can't have both jobs and workloads; give each workload another pool")
+	if i := slices.IndexFunc(s.Pools, func(p Pool) bool { return p.Name == j.Pool }); i >= 0 {
+		c.within(j.Pods, 1, s.Pools[i].Nodes, v, "pods")
+		c.within(j.GPUs, 1, s.Pools[i].GPUs, v, "gpus")
+	}
+}
+
+func (c *checker) sight(s *Sight, named bool, v *userfile.Value) {
+	if s.SeenBy = strings.ToLower(s.SeenBy); s.SeenBy == "" {
+		s.SeenBy = map[bool]string{true: byDetector, false: byNobody}[named]
+	}
+	c.choice(s.SeenBy, []string{byDetector, byAgent, byPeople, byNobody}, v, "seenBy")
+	c.require(named || s.SeenBy != byDetector && s.SeenBy != byAgent, v, "fault", "must name what the detector sees")
+}
+
+func (c *checker) outage(f *Fault, v *userfile.Value) {
+	f.Label = tidy(f.Label)
+	if f.Lasts == 0 {
+		c.require(f.Relapses == 0 && f.Sight == Sight{}, v, "lasts", "is needed for relapses, seenBy and seenAfter")
+		return
+	}
+	c.sight(&f.Sight, f.Name != "" || f.Condition != "", v)
+	c.require(f.Cure == "" && f.ReturnsAfter == 0 && f.Until == 0 && !f.fromCloud(), v, "lasts", "doesn't go with cure, returnsAfter, until or an event of the cloud")
+	c.require(f.Relapses < 100, v, "relapses", "must be below 100%%")
+}
+
+// playable names the faults that a machine can have.
+func playable() (names []string) {
 	for _, d := range faults.Builtin() {
 		if d.Owner != faults.ByNodemend {
-			known = append(known, d.Name)
+			names = append(names, d.Name)
 		}
 	}
-	c.require((f.Name == "") != (f.Condition == ""), v, "fault", "must name a fault of the catalogue, or else condition one of your own, but not both")
-	c.choice(f.Name, known, v, "fault")
+	return names
+}
+
+func (c *checker) kind(f *Fault, v *userfile.Value) {
+	c.require((f.Name == "") != (f.Condition == "") || f.Lasts > 0 && f.Name == "", v, "fault", "must name a fault of the catalogue, or else condition one of your own, but not both")
+	c.choice(f.Name, playable(), v, "fault")
 	own := f.Condition == "" || validation.IsQualifiedName(f.Condition) == nil && !strings.Contains(f.Condition, ".") && faults.Builtin().Find(f.Condition) == nil
 	c.require(own, v, "condition", "must be a Condition's type, with no dot, that the catalogue doesn't have")
 	if status := v.Get("status"); status != nil && status.Kind == userfile.Bool {
@@ -213,7 +277,10 @@ func (c *checker) victims(f Fault, length Span, v *userfile.Value) {
 	c.require(f.Until == 0 || f.Until > f.At+f.window(length), v, "until", "counts from the scenario's start, and must be after the last node is struck")
 }
 
-func (f *Fault) name() string { return cmp.Or(f.Name, f.Condition) }
+func (f *Fault) name() string { return cmp.Or(f.Name, f.Condition, unnamed) }
+
+// title is what people call it.
+func (f *Fault) title() string { return cmp.Or(f.Label, f.name()) }
 
 func (f *Fault) fromCloud() bool {
 	d := faults.Builtin().Find(f.Name)

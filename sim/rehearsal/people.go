@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodemend/nodemend/cli/operator"
 	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/events"
 )
 
 const (
@@ -15,6 +16,10 @@ const (
 	comingUp = Span(time.Minute)
 	// afterCause is the time that they give nodemend to return nodes once a common cause has ended.
 	afterCause = 15 * time.Minute
+	// pageAfter is how long a node must be stuck for the call to count as a page.
+	pageAfter = 10 * time.Minute
+	// retryHold is the time between a person's tries to hold a node whose repair is under way.
+	retryHold = Span(5 * time.Minute)
 )
 
 // stuck reports whether the node will stay as it is unless a person acts.
@@ -23,10 +28,12 @@ func (p *play) stuck(n *node) bool {
 	switch reason := status.Reason; {
 	case n.inHand, n.cordoned:
 		return false
+	case n.holdsUpAJob():
+		return true // Its owner doesn't wait for a healer that is slower than people.
 	case status.OpenPlan() == nil:
-		return n.state == cordonedByHand || n.spoilt && reason != api.BelowThreshold
+		return n.state == cordonedByHand || (n.spoilt || p.ailing(n)) && reason != api.BelowThreshold
 	case reason == api.FuseOpen:
-		return n.spoilt
+		return n.spoilt || p.ailing(n)
 	default:
 		return status.NeedsPerson() || reason == api.DrainReleased || reason == api.InstanceNotRepairable || reason == api.Held
 	}
@@ -35,6 +42,9 @@ func (p *play) stuck(n *node) bool {
 // summon calls a person to a node that is stuck, and calls them off if it no longer is.
 func (p *play) summon(n *node) {
 	switch {
+	case n.inHand:
+		n.visitAt = time.Time{}
+		p.keepHeld(n)
 	case !p.stuck(n):
 		// A released drain is tried again and again, and its person is still on the way.
 		if status := p.Status(n.Name); status.OpenPlan() == nil || status.Step != api.StepDrain && status.Step != api.StepQueue {
@@ -42,7 +52,25 @@ func (p *play) summon(n *node) {
 		}
 	case n.visitAt.IsZero():
 		p.comeAt(n, p.Now().Add(max(time.Duration(p.assume.Response), time.Second)))
+		n.paged = false
+		call := n.visitAt
+		p.after(Span(pageAfter), func() {
+			if n.visitAt.Equal(call) && p.stuck(n) {
+				p.page(n)
+			}
+		})
 	}
+}
+
+// page counts a call once, and an open fuse once a day for its pool.
+func (p *play) page(n *node) {
+	fused := p.Status(n.Name).Reason == api.FuseOpen
+	if !n.paged && (!fused || p.Now().Sub(p.fusePaged[n.Pool]) >= day) {
+		if p.outcome.Counts.Pages++; fused {
+			p.fusePaged[n.Pool] = p.Now()
+		}
+	}
+	n.paged = true
 }
 
 func (p *play) comeAt(n *node, when time.Time) {
@@ -50,6 +78,7 @@ func (p *play) comeAt(n *node, when time.Time) {
 	p.at(when, func() {
 		if n.visitAt.Equal(when) {
 			if n.visitAt = (time.Time{}); p.stuck(n) || p.Status(n.Name).Reason == api.DrainBlocked {
+				p.page(n)
 				p.visit(n)
 			}
 		}
@@ -70,11 +99,13 @@ func (p *play) visit(n *node) {
 	case reason == api.DrainTimedOut, reason == api.DrainReleased, reason == api.DrainBlocked, reason == api.DoNotDisrupt:
 		p.deletePods(n)
 		p.narrate(n, "A person deletes the pods that are in the way.")
-	case !planned && !n.spoilt:
+	case !planned && !n.spoilt && !p.ailing(n) && !n.holdsUpAJob():
 		p.cordon(n, false)
 		p.narrate(n, "A person uncordons the node.")
+	case n.unexplained:
+		p.takeByHand(n, suspect)
 	default:
-		p.repairByHand(n, planned)
+		p.takeByHand(n, "")
 	}
 	p.outcome.Counts.Visits++
 }
@@ -98,31 +129,71 @@ func (p *play) dismiss(n *node, fault string) {
 	}
 }
 
-func (p *play) repairByHand(n *node, planned bool) {
+// takeByHand begins a person's repair. They first report the fault, if they have a name for one that nodemend hasn't seen.
+func (p *play) takeByHand(n *node, fault string) {
 	n.inHand = true
-	if planned {
-		p.request(n, api.Request{Verb: api.VerbHold})
-	} else {
+	if fault != "" {
+		p.narrate(n, "A person reports "+fault+".")
+		_ = p.Report(events.Report{Node: n.Name, Type: fault}) // If it is refused, they do without a plan.
+		p.Run(0)
+	}
+	if new(p.Status(n.Name)).OpenPlan() == nil {
+		n.cordonedByHand = true
 		p.cordon(n, true)
 	}
+	p.keepHeld(n)
 	// The cordon lands first, or the pods' successors would come right back.
-	work, words := Span(time.Second), "A person takes the node, empties it and reboots it."
-	p.after(work, func() { p.deletePods(n) })
-	if p.has(n, (*Fault).needsParts) {
-		work, words = max(work, p.assume.HardwareRepair), "A person takes the node, empties it and has its hardware repaired."
+	empty := max(n.timeToSave(), Span(time.Second))
+	p.after(empty, func() {
+		for _, t := range n.tenants {
+			t.saved = t.Checkpoint > 0
+		}
+		p.deletePods(n)
+	})
+	work, words := empty, "A person takes the node, empties it and reboots it."
+	needsParts := p.has(n, func(f *Fault) bool { return !n.outage[f.name()] && f.needsParts() })
+	if needsParts {
+		work = max(work, p.assume.HardwareRepair)
+	}
+	if needsParts || p.ailing(n) {
+		words = "A person takes the node, empties it and has its hardware repaired."
 	}
 	p.narrate(n, words)
-	p.after(work, func() {
-		p.Fleet.Mend(n.Name)
-		p.Fleet.Reboot(n.Name)
-	})
-	p.after(work+p.assume.Reboot+comingUp, func() {
-		n.inHand = false
-		if planned {
+	p.after(work, func() { p.finishByHand(n) })
+}
+
+// keepHeld asks for the node whenever it has a plan that isn't held, which is refused while a repair call is out.
+func (p *play) keepHeld(n *node) {
+	if status := p.Status(n.Name); status.OpenPlan() == nil || status.Reason == api.Held || n.holding {
+		return
+	}
+	n.holding = true
+	p.request(n, api.Request{Verb: api.VerbHold})
+	p.after(retryHold, func() { n.holding, p.changed[n.Name] = false, true })
+}
+
+// finishByHand times the machine's last boot to end with its outage, if it is in one.
+func (p *play) finishByHand(n *node) {
+	if boot := n.outUntil.Add(-time.Duration(p.assume.Reboot)); boot.After(p.Now()) {
+		p.at(boot, func() { p.finishByHand(n) })
+		return
+	}
+	p.poller.readBMC(n)
+	p.endOutage(n)
+	p.Fleet.Mend(n.Name)
+	p.Fleet.Reboot(n.Name)
+	p.after(p.assume.Reboot+comingUp, func() {
+		if len(n.outage) > 0 { // It has failed again in their hands.
+			p.finishByHand(n)
+			return
+		}
+		if p.Status(n.Name).Reason == api.Held {
 			p.request(n, api.Request{Verb: api.VerbRelease})
-		} else {
+		}
+		if n.cordonedByHand {
 			p.cordon(n, false)
 		}
+		n.inHand, n.cordonedByHand = false, false
 		p.narrate(n, "The person gives the node back.")
 	})
 }
@@ -131,6 +202,12 @@ func (p *play) deletePods(n *node) {
 	doomed := p.running(n)
 	p.outcome.Counts.Deleted += len(doomed)
 	p.interrupt(n, doomed)
+	for _, pod := range p.Pods(n.Name) {
+		// On a dead node, those that were evicted terminate for ever.
+		if pod.DeletionTimestamp != nil {
+			doomed = append(doomed, pod)
+		}
+	}
 	for _, pod := range doomed {
 		p.Cluster.DeletePod(pod.Namespace, pod.Name)
 	}

@@ -42,7 +42,7 @@ func policyOf(t *testing.T, spec string) Contender {
 }
 
 func rehearse(ctx context.Context, name, file string, contenders ...Contender) (*Result, error) {
-	scenario, err := Load(name, strings.NewReader(file))
+	scenario, err := Load(name, strings.NewReader(file), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -82,20 +82,20 @@ func TestCosts(t *testing.T) {
 			Cost{OutOfService: 2.7, LostToRepairs: 8}, Counts{Reboots: 1, RebootedUnder: 1},
 		},
 		"by default it waits for a person": {
-			noRoom + maintenance, enforce, Cost{OutOfService: 10.7, LostToRepairs: 8}, Counts{Reboots: 1, Deleted: 1, Visits: 1},
+			noRoom + maintenance, enforce, Cost{OutOfService: 10.7, LostToRepairs: 8}, Counts{Reboots: 1, Deleted: 1, Pages: 1, Visits: 1},
 		},
 		"so does an approval, with the node in service": {
-			broken, "mode: Enforce, rules: [{faults: [gpu], cordon: {approval: true}}]", Cost{OutOfService: 2, FaultyInService: 8}, Counts{Reboots: 1, Visits: 1},
+			broken, "mode: Enforce, rules: [{faults: [gpu], cordon: {approval: true}}]", Cost{OutOfService: 2, FaultyInService: 8}, Counts{Reboots: 1, Pages: 1, Visits: 1},
 		},
 		"under Observe a person does it all": {
 			twoPods + broken, "mode: Observe, rules: [{faults: [gpu]}]",
-			Cost{CordonedByHand: 2, FaultyInService: 8, LostToFaults: 8}, Counts{Reboots: 1, Deleted: 1, Visits: 1},
+			Cost{CordonedByHand: 2, FaultyInService: 8, LostToFaults: 8}, Counts{Reboots: 1, Deleted: 1, Pages: 1, Visits: 1},
 		},
 		"a cordon that is left behind is not free": {
-			broken, "mode: Enforce, rules: [{faults: [gpu], uncordon: {skip: true}}]", Cost{OutOfService: 2, CordonedByHand: 8}, Counts{Reboots: 1, Visits: 1},
+			broken, "mode: Enforce, rules: [{faults: [gpu], uncordon: {skip: true}}]", Cost{OutOfService: 2, CordonedByHand: 8}, Counts{Reboots: 1, Pages: 1, Visits: 1},
 		},
 		"hardware": {
-			"faults: [{fault: NvidiaXID79Error, nodes: [gpu-1], at: 1h}]", enforce, Cost{OutOfService: 26.1}, Counts{Reboots: 1, Visits: 1},
+			"faults: [{fault: NvidiaXID79Error, nodes: [gpu-1], at: 1h}]", enforce, Cost{OutOfService: 26.1}, Counts{Reboots: 1, Pages: 1, Visits: 1},
 		},
 		"a Job repairs": {
 			broken, "mode: Enforce, rules: [{faults: [gpu], repair: {action: job, job: ops/reset, keepsBoot: true}}]", Cost{OutOfService: 1.5}, Counts{},
@@ -105,7 +105,7 @@ func TestCosts(t *testing.T) {
 			`mode: Enforce, faults: [{name: LinkUp, status: "False", action: reboot}], rules: [{faults: [LinkUp]}]`, Cost{OutOfService: 2}, Counts{Reboots: 1},
 		},
 		"the fuse holds through an outage, which still costs": {
-			twoPods + "faults: [{fault: Ready, share: 100%, at: 1h, until: 3h}]", "fuse: 1, " + enforce, Cost{FaultyInService: 32, LostToFaults: 16}, Counts{},
+			twoPods + "faults: [{fault: Ready, share: 100%, at: 1h, until: 3h}]", "fuse: 1, " + enforce, Cost{FaultyInService: 32, LostToFaults: 16}, Counts{Pages: 1},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -154,23 +154,23 @@ faults:
   - {fault: SystemMaintenance.Reboot, nodes: [ecs-1, ecs-2], at: 10m7s}
   - {fault: SystemMaintenance.Redeploy, nodes: [ecs-3], at: 1h11s}
   - {fault: HyperNode.Node.FaultNeedReboot.HOST, nodes: [lingjun-1], at: 5m3s}
-  - {fault: Node.HardwareFault.HOST, nodes: [lingjun-3], at: 2h9s}`))
+  - {fault: Node.HardwareFault.HOST, nodes: [lingjun-3], at: 2h9s}`), nil)
 	require.NoError(t, err)
 	stage, err := scenario.MadeUp()
 	require.NoError(t, err)
-	strikes, _, err := scenario.draw(stage)
+	d, err := scenario.draw(stage)
 	require.NoError(t, err)
 	var stories [2][]string
-	for _, polls := range []polling{everyPoll, skipIdlePolls} {
-		outcome, err := perform(t.Context(), scenario, stage, strikes, contender(t, string(config.RecommendedPolicy)), polls)
+	for i, thorough := range []bool{true, false} {
+		outcome, err := perform(t.Context(), scenario, stage, d.strikes, contender(t, string(config.RecommendedPolicy)), thorough)
 		require.NoError(t, err)
 		assert.Equal(t, 6, outcome.Report.Total.Succeeded)
 		assert.Zero(t, outcome.Counts.RebootedUnder)
 		for _, step := range outcome.Steps {
-			stories[polls] = append(stories[polls], fmt.Sprint(step.At.Format(time.TimeOnly), " ", step.Node, " ", step.Reason, " ", step.Step))
+			stories[i] = append(stories[i], fmt.Sprint(step.At.Format(time.TimeOnly), " ", step.Node, " ", step.Reason, " ", step.Step))
 		}
 	}
-	assert.Equal(t, stories[everyPoll], stories[skipIdlePolls])
+	assert.Equal(t, stories[0], stories[1])
 }
 
 func TestTheSamePolicyFaresTheSame(t *testing.T) {
@@ -184,13 +184,13 @@ func TestTheSamePolicyFaresTheSame(t *testing.T) {
 }
 
 func TestARateIsPerThousandNodesAndDay(t *testing.T) {
-	scenario, err := Load(userfile.Stdin, strings.NewReader("{length: 50d, pools: [{name: a, nodes: 500}], faults: [{fault: Ready, rate: 100}]}"))
+	scenario, err := Load(userfile.Stdin, strings.NewReader("{length: 50d, pools: [{name: a, nodes: 500}], faults: [{fault: Ready, rate: 100}]}"), nil)
 	require.NoError(t, err)
 	stage, err := scenario.MadeUp()
 	require.NoError(t, err)
-	strikes, _, err := scenario.draw(stage)
+	d, err := scenario.draw(stage)
 	require.NoError(t, err)
-	assert.InEpsilon(t, 2500, len(strikes), 0.06)
+	assert.InEpsilon(t, 2500, len(d.strikes), 0.06)
 }
 
 func TestMistakes(t *testing.T) {
@@ -207,7 +207,7 @@ func TestMistakes(t *testing.T) {
 		cluster + "faults: [{fault: Ready, rate: 1, selector: a=b}]":                  "matches no node",
 		cluster + "faults: [{fault: Node.HardwareFault.HOST, nodes: [gpu-1]}]":        "choose a Lingjun machine",
 		cluster + fault + "workloads: [{name: a, pods: 1, pool: gpus}]":               `workloads[0].pool: is unknown; did you mean "gpu"?`,
-		fault + "length: 91d":                                                         "length: is longer than the limit of 90d",
+		fault + "length: 401d":                                                        "length: is longer than the limit of 400d",
 		fault + "length: 1h":                                                          "or play on your own with --live",
 		fault + "length: 1h\npools: [{name: a, nodes: 3000}, {name: b, nodes: 3000}]": "more than the limit of 5000 nodes",
 		string(config.RecommendedPolicy):                                              "name the policies first and the scenario last",
@@ -217,7 +217,7 @@ func TestMistakes(t *testing.T) {
 	}
 	_, err := rehearse(t.Context(), "mnth", "")
 	assert.ErrorContains(t, err, `did you mean "month"?`)
-	_, err = rehearse(t.Context(), userfile.Stdin, cluster+fault, policyOf(t, "nodeSelector: {matchLabels: {a: b}}, "+enforce))
+	_, err = rehearse(t.Context(), userfile.Stdin, fault+"length: 1h\npools: [{name: a, nodes: 1, labels: {a: c}}]", policyOf(t, "nodeSelector: {matchLabels: {a: b}}, "+enforce))
 	assert.ErrorContains(t, err, "p manages no node")
 }
 

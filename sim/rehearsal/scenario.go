@@ -20,11 +20,14 @@ type Scenario struct {
 	Seed      uint64      `json:"seed"`
 	Pools     []Pool      `json:"pools"`
 	Workloads []Workload  `json:"workloads"`
+	Jobs      []Jobs      `json:"jobs"`
 	Faults    []Fault     `json:"faults"`
+	Labels    []Label     `json:"labels"`
 	Assume    Assumptions `json:"assume"`
 
 	// source places the problems that only a cluster brings out.
 	source *userfile.Value
+	trace  *Trace
 }
 
 // Pool is a set of like machines, which are named after it as pool-1 and so on.
@@ -36,7 +39,64 @@ type Pool struct {
 	LocalDisks int               `json:"localDisks"`
 	HyperNode  int               `json:"hyperNode"`
 	Labels     map[string]string `json:"labels"`
+	// With Agent, the Job that resets a GPU is applied too.
+	Agent bool `json:"agent"`
+	BMC   bool `json:"bmc"`
 }
+
+// Jobs is a stream of like jobs, of which Count run at a time. Each stops and starts whole.
+type Jobs struct {
+	Name  string `json:"name"`
+	Pool  string `json:"pool"`
+	Count int    `json:"count"`
+	Pods  int    `json:"pods"`
+	GPUs  int    `json:"gpus"`
+	// Runs is the mean time until the next takes its place. With none, it never ends.
+	Runs       Span `json:"runs,omitempty"`
+	Checkpoint Span `json:"checkpoint,omitempty"`
+	// Stateless is true for a service, which has no work to lose.
+	Stateless bool `json:"stateless,omitempty"`
+	// Probation says how its pods treat a node on probation. By default they heed the taint.
+	Probation string `json:"probation,omitempty"`
+}
+
+// The values of Jobs.Probation.
+const (
+	heeds   = "avoid"
+	ignores = "ignore"
+	// refuses stands for a required affinity on the label.
+	refuses = "refuse"
+)
+
+// Label says what a trace means by one of its names for a fault.
+type Label struct {
+	Label string `json:"label"`
+	Name  string `json:"fault"`
+	Sight
+	Harmless bool `json:"harmless"`
+	// NoCause is true if the label doesn't say what broke.
+	NoCause bool `json:"noCause"`
+}
+
+func (l Label) fault() *Fault {
+	return &Fault{Name: l.Name, Sight: l.Sight, Harmless: l.Harmless, Label: l.Label, NoCause: l.NoCause}
+}
+
+// Sight says who finds the fault of an outage, and how soon.
+type Sight struct {
+	SeenBy    string `json:"seenBy,omitempty"`
+	SeenAfter Span   `json:"seenAfter,omitempty"`
+}
+
+// The values of SeenBy.
+const (
+	// byDetector is whoever the catalogue says: a detector that any cluster has, the kubelet or the BMC.
+	byDetector = "detector"
+	byAgent    = "agent"
+	// byPeople take the machine at once, as they found the fault themselves.
+	byPeople = "people"
+	byNobody = "nobody"
+)
 
 // Workload is a set of like pods, each of which is replaced when it goes.
 type Workload struct {
@@ -77,6 +137,14 @@ type Fault struct {
 	Until Span `json:"until,omitempty"`
 	// Harmless is true if the node's pods work on.
 	Harmless bool `json:"harmless,omitempty"`
+
+	// Lasts makes each an outage, of that median length. Relapses is the share that another follows within a week.
+	Lasts    Span    `json:"lasts,omitempty"`
+	Relapses Percent `json:"relapses,omitempty"`
+	Sight
+	// Label is what to call it, and NoCause is as in a Label.
+	Label   string `json:"label,omitempty"`
+	NoCause bool   `json:"noCause,omitempty"`
 }
 
 // Assumptions are the times that nodemend has no say in.
@@ -88,11 +156,12 @@ type Assumptions struct {
 	HardwareRepair Span `json:"hardwareRepair"`
 	LostWork       Span `json:"lostWork"`
 	Restart        Span `json:"restart"`
+	Brief          Span `json:"brief"`
 }
 
 var defaultAssumptions = Assumptions{
 	Reboot: Span(8 * time.Minute), CloudRepair: Span(time.Hour), Job: Span(10 * time.Minute), Response: Span(time.Hour),
-	HardwareRepair: Span(day), LostWork: Span(30 * time.Minute), Restart: Span(10 * time.Minute),
+	HardwareRepair: Span(day), LostWork: Span(30 * time.Minute), Restart: Span(10 * time.Minute), Brief: Span(time.Hour),
 }
 
 const day = 24 * time.Hour

@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/sim/machines"
@@ -20,10 +21,13 @@ import (
 // Stage is a cluster to play a scenario on. Playing doesn't change it.
 type Stage struct {
 	// Source says where it comes from.
-	Source   string
-	machines []machine
+	Source string
+	// unlabelled is true for a made-up cluster that gives its nodes no labels of its own.
+	unlabelled bool
+	machines   []machine
 	// A made-up cluster has workloads, and a snapshot the rest.
 	workloads   []machines.Workload
+	jobs        []Jobs
 	pods        []*corev1.Pod
 	controllers []*appsv1.Deployment
 	budgets     []policyv1.PodDisruptionBudget
@@ -41,12 +45,13 @@ func (s *Scenario) MadeUp() (*Stage, error) {
 	if len(s.Pools) == 0 {
 		return nil, s.source.Problem("pools is missing; describe a cluster, or play on your own with --live")
 	}
-	stage := &Stage{Source: "a made-up cluster"}
+	stage := &Stage{Source: "a made-up cluster", jobs: s.Jobs, unlabelled: true}
 	for _, pool := range s.Pools {
+		stage.unlabelled = stage.unlabelled && len(pool.Labels) == 0
 		for i := range pool.Nodes {
 			m := machine{Spec: machines.Spec{
 				Name: fmt.Sprintf("%s-%d", pool.Name, i+1), Kind: kinds[pool.Kind], Pool: pool.Name, GPUs: pool.GPUs, LocalDisks: pool.LocalDisks,
-				Labels: map[string]string{machines.PoolLabel: pool.Name},
+				Labels: map[string]string{machines.PoolLabel: pool.Name}, Agent: pool.Agent, BMC: pool.BMC, Ports: 1,
 			}}
 			maps.Copy(m.Labels, pool.Labels)
 			if pool.HyperNode > 0 {
@@ -73,9 +78,7 @@ func (w Workload) deployments() []machines.Workload {
 			one.Name = fmt.Sprintf("%s.%d", w.Name, len(all)+1)
 			one.Labels = map[string]string{gangLabel: one.Name}
 		}
-		if needs := time.Duration(w.Checkpoint); needs > 0 {
-			one.Annotations = map[string]string{api.CheckpointAnnotation: (2 * needs).String(), machines.SavesInAnnotation: needs.String()}
-		}
+		one.Annotations = checkpointing(w.Checkpoint)
 		all = append(all, one)
 	}
 	return all
@@ -96,8 +99,18 @@ func (s *Stage) addMachines(fleet *machines.Fleet) {
 	}
 }
 
-func (s *Stage) set(ctx context.Context, w *world.World) error {
+func (s *Stage) set(ctx context.Context, w *world.World, thorough bool) error {
 	s.addMachines(w.Fleet)
+	for _, m := range s.machines {
+		if m.Agent && !thorough {
+			w.Fleet.StopAgent(m.Name)
+		}
+	}
+	if slices.ContainsFunc(s.machines, func(m machine) bool { return m.Agent }) {
+		reset, _ := machines.BuiltInJobs()
+		w.ApplyJobs(reset)
+	}
+	w.Restart() // It learns of the BMCs as it starts.
 	w.Run(0)
 	for _, m := range s.machines {
 		if m.cordoned {
@@ -137,5 +150,33 @@ func (s *Stage) size() Size {
 			size.Budgets++
 		}
 	}
+	for _, jobs := range s.jobs {
+		size.Pods += jobs.Count * jobs.Pods
+	}
 	return size
+}
+
+// fit returns policies that select a node, if they were written for labels that this made-up cluster says nothing of.
+// One policy then gets every pool, and several take the pools in turn.
+func (s *Stage) fit(policies []*api.RepairPolicy) (fitted []*api.RepairPolicy, changed bool) {
+	var pools []string
+	for _, m := range s.machines {
+		selects := func(p *api.RepairPolicy) bool {
+			selector, err := metav1.LabelSelectorAsSelector(cmp.Or(p.Spec.NodeSelector, &metav1.LabelSelector{}))
+			return err != nil || selector.Matches(labels.Merge(m.Labels, labels.Set{corev1.LabelHostname: m.Name}))
+		}
+		if !s.unlabelled || slices.ContainsFunc(policies, selects) {
+			return policies, false
+		}
+		pools = append(pools, m.Pool)
+	}
+	for i, pool := range slices.Compact(pools) {
+		if i < len(policies) {
+			fitted = append(fitted, policies[i].DeepCopy())
+			fitted[i].Spec.NodeSelector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: machines.PoolLabel, Operator: metav1.LabelSelectorOpIn}}}
+		}
+		in := &fitted[i%len(policies)].Spec.NodeSelector.MatchExpressions[0]
+		in.Values = append(in.Values, pool)
+	}
+	return fitted, true
 }

@@ -24,8 +24,30 @@ import (
 type strike struct {
 	*Fault
 	node string
-	at   time.Duration
+	// lasts is zero unless it is an outage.
+	at, lasts time.Duration
 }
+
+// draw is what breaks when.
+type draw struct {
+	strikes  []strike
+	drawn    []Drawn
+	replayed *Replayed
+}
+
+// A scenario's entries have the first dice, and then come these.
+const (
+	traceDice = maxEntries + iota
+	jobDice
+)
+
+// The shape of made-up outages, fitted to the InfiniteHBD trace.
+const (
+	// outageSpread is the sigma of their log-normal lengths, by which the mean is 6.7 times the median.
+	outageSpread = 1.95
+	// A relapse comes from soonestRelapse to a week after, evenly on a log scale, and so 70% within a day.
+	soonestRelapse = 15 * time.Minute
+)
 
 // Drawn is a scenario's fault, and how often it strikes.
 type Drawn struct {
@@ -34,11 +56,15 @@ type Drawn struct {
 }
 
 // draw settles what breaks when, before any policy has a say.
-func (s *Scenario) draw(stage *Stage) ([]strike, []Drawn, error) {
+func (s *Scenario) draw(stage *Stage) (*draw, error) {
 	fleet := machines.New(memcluster.New(nil), simcloud.New(simcloud.Options{}), machines.Options{})
 	stage.addMachines(fleet)
-	var strikes []strike
-	var drawn []Drawn
+	d := &draw{}
+	if s.trace != nil {
+		if err := s.replay(stage, fleet, d); err != nil {
+			return nil, err
+		}
+	}
 	for i, source := range s.source.Get("faults").Items() {
 		fault := &s.Faults[i]
 		// Each entry has its own dice, so that editing one leaves the others' victims alone.
@@ -46,18 +72,35 @@ func (s *Scenario) draw(stage *Stage) ([]strike, []Drawn, error) {
 		window := time.Duration(fault.window(s.Length))
 		victims, err := fault.victims(stage, fleet, window, dice, source)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		if len(strikes)+len(victims) > maxStrikes {
-			return nil, nil, source.Problem("this makes more than the limit of %d faults; lower the numbers, or shorten the scenario", maxStrikes)
-		}
+		before := len(d.strikes)
 		for _, node := range victims {
 			delay := time.Duration(dice.Float64() * float64(window)).Truncate(time.Second)
-			strikes = append(strikes, strike{fault, node, time.Duration(fault.At) + delay})
+			d.add(strike{fault, node, time.Duration(fault.At) + delay, 0}, time.Duration(s.Length), dice)
 		}
-		drawn = append(drawn, Drawn{*fault, len(victims)})
+		if len(d.strikes) > maxStrikes {
+			return nil, source.Problem("this makes more than the limit of %d faults; lower the numbers, or shorten the scenario", maxStrikes)
+		}
+		d.drawn = append(d.drawn, Drawn{*fault, len(d.strikes) - before})
 	}
-	return strikes, drawn, nil
+	return d, nil
+}
+
+// add gives an outage its length and its relapses.
+func (d *draw) add(s strike, end time.Duration, dice *rand.Rand) {
+	if s.Lasts == 0 {
+		d.strikes = append(d.strikes, s)
+		return
+	}
+	for s.at < end && len(d.strikes) <= maxStrikes {
+		lasts := min(float64(s.Lasts)*math.Exp(outageSpread*dice.NormFloat64()), float64(maxLength))
+		s.lasts = max(time.Duration(lasts).Truncate(time.Second), shortestOutage)
+		if d.strikes = append(d.strikes, s); 100*dice.Float64() >= float64(s.Relapses) {
+			return
+		}
+		s.at += s.lasts + time.Duration(float64(soonestRelapse)*math.Pow(float64(week/soonestRelapse), dice.Float64())).Truncate(time.Second)
+	}
 }
 
 // victims may stop short once they are past the limit.
@@ -84,7 +127,7 @@ func (f *Fault) victims(stage *Stage, fleet *machines.Fleet, window time.Duratio
 	}
 	if f.Rate > 0 {
 		var victims []string
-		expected := f.Rate / 1000 * float64(len(able)) * window.Hours() / 24
+		expected := f.Rate * (1 - float64(f.Relapses)/100) / 1000 * float64(len(able)) * window.Hours() / 24
 		for sum := dice.ExpFloat64(); sum < expected && len(victims) <= maxStrikes; sum += dice.ExpFloat64() {
 			victims = append(victims, able[dice.IntN(len(able))])
 		}
@@ -110,10 +153,14 @@ func (f *Fault) nature() []machines.Option {
 	if f.ReturnsAfter > 0 {
 		options = append(options, machines.ReturnsAfter(time.Duration(f.ReturnsAfter)))
 	}
-	if f.Condition != "" {
-		options = append(options, machines.Reading(cmp.Or(f.Status, corev1.ConditionTrue), cmp.Or(f.Reason, "Simulated")))
+	return append(options, f.reading()...)
+}
+
+func (f *Fault) reading() []machines.Option {
+	if f.Condition == "" {
+		return nil
 	}
-	return options
+	return []machines.Option{machines.Reading(cmp.Or(f.Status, corev1.ConditionTrue), cmp.Or(f.Reason, "Simulated"))}
 }
 
 // needsParts reports whether a person has more to do than reboot the machine.
@@ -130,8 +177,12 @@ func (f *Fault) describe() []string {
 			words = append(words, fmt.Sprintf(format, args...))
 		}
 	}
+	say(f.Name != "" && f.title() != f.Name, "as %s", f.Name)
+	say(f.SeenBy != "" && f.SeenBy != byDetector, "seen by %s", f.SeenBy)
+	say(f.Lasts > 0, "median %s", f.Lasts)
+	say(f.Relapses > 0, "%s relapse", f.Relapses)
 	say(f.Rate > 0, "%g a day per 1,000 nodes", f.Rate)
-	say(f.Rate == 0 && f.Over == 0, "at %s", f.At)
+	say(f.Rate == 0 && f.Over == 0 && (f.SeenBy == "" || f.Lasts > 0), "at %s", f.At)
 	say(f.Over > 0, "from %s to %s", f.At, f.At+f.Over)
 	say(f.Cure != "", "cure: %s", f.Cure)
 	say(f.ReturnsAfter > 0, "back %s after each repair", f.ReturnsAfter)

@@ -30,7 +30,9 @@ type leader struct {
 func (w *World) elect(h *healer) *leader {
 	ctx, resign := context.WithCancel(h.ctx)
 	l := &leader{world: w, healer: h, resign: resign}
-	l.watch = watch.New(h.env, watch.Options{Resync: w.Options.Resync, PollInterval: w.Options.PollInterval, Heartbeat: w.Options.Heartbeat})
+	l.watch = watch.New(h.env, watch.Options{
+		Resync: w.Options.Resync, PollInterval: w.Options.PollInterval, SummaryInterval: w.Options.SummaryInterval, Heartbeat: w.Options.Heartbeat,
+	})
 	w.check(w.Cluster.Watch(ctx, l))
 	l.synced, h.leaders = true, append(h.leaders, l)
 	return l

@@ -54,8 +54,8 @@ type Options struct {
 	NoCredentials, NoReceivers, DryRun bool
 	// Karpenter gives nodemend the right to NodeClaims.
 	Karpenter bool
-	// Resync and PollInterval have nodemend's defaults.
-	Resync, PollInterval time.Duration
+	// These have nodemend's defaults.
+	Resync, PollInterval, SummaryInterval time.Duration
 	// Heartbeat is off by default, as it would keep a calm world busy.
 	Heartbeat time.Duration
 	// Service is the repair service that a rule can name as Service.

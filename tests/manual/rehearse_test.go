@@ -111,7 +111,7 @@ func (d desk) snapshotHasRealPodsAndBudgets(t *testing.T) {
 	outcome := d.rehearse(t, policy, scenario, "--live", "--kubeconfig", d.readOnly(t)).Outcomes[0]
 	assert.Equal(t, 2, outcome.Managed)
 	// The second eviction is that of the first pod's replacement.
-	assert.Equal(t, rehearsal.Counts{Reboots: 3, Evicted: 2, Deleted: 1, Visits: 1}, outcome.Counts)
+	assert.Equal(t, rehearsal.Counts{Reboots: 3, Evicted: 2, Deleted: 1, Pages: 1, Visits: 1}, outcome.Counts)
 	assert.InDelta(t, 2+3+3, outcome.GPUHours.LostToRepairs, 0.01)
 	blocked := slices.IndexFunc(outcome.Steps, func(s rehearsal.Step) bool { return s.Reason == api.DrainBlocked })
 	require.GreaterOrEqual(t, blocked, 0)

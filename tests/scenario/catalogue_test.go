@@ -59,6 +59,7 @@ var repairs = map[string]expected{
 	"RDMAPortSlowed": rebooted, "NetworkAdapterFailed": rebooted, "NetworkTransmitTimeouts": rebooted,
 	"PCIeFatalError": rebooted, "MemoryUncorrectedError": manual, "DiskLost": manual,
 	"PCIeRecoveryFailed": alerted, "MemoryCorrectedErrors": alerted, "DiskUnreachable": alerted,
+	"StressTestFailed": manual, "MachineSuspect": manual,
 
 	"NTPProblem": commanded, "RuntimeOffline": commanded, "ContainerRuntimeUnhealthy": commanded, "Ready": commanded, "KubeletUnhealthy": commanded,
 	"SystemdOffline": rebooted, "ReadonlyFilesystem": rebooted, "KernelDeadlock": rebooted,
