@@ -70,7 +70,7 @@ func (t *Trace) content(path string, source io.Reader) ([]byte, error) {
 		if inner, ok := errors.AsType[*fs.PathError](err); ok {
 			err = inner.Err
 		}
-		return t.problem(0, "can't be read: %v", err)
+		return t.problem(0, "cannot be read: %v", err)
 	}
 	if path != userfile.Stdin {
 		file, err := os.Open(path)

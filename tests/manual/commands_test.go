@@ -40,6 +40,8 @@ func trialOf(c command) trial {
 		return parses // They need a control plane, a broker or a browser of their own, and have their own tests.
 	case verb == "rehearse" && slices.Contains(c.words, "month"):
 		return parses // monthCostsWhatTheDocsSay runs it.
+	case verb == "rehearse" && slices.Contains(c.words, "--trace"):
+		return parses // The trace is the reader's own, and sim/rehearsal plays each form.
 	case c.inline && (len(c.words) == 1 || slices.Equal(c.words, []string{"import", "ack"})):
 		return parses // A sentence names the command.
 	case slices.Contains([]string{"approve", "cancel", "dismiss", "fence", "hold", "release", "repair", "resume", "retry", "uninstall"}, verb):

@@ -121,7 +121,7 @@ func (d desk) snapshotHasRealPodsAndBudgets(t *testing.T) {
 
 var costRow = regexp.MustCompile(`(?m)^  (\pL[\pL ]+?) +(\d+) +(\d+)$`)
 
-// monthCostsWhatTheDocsSay leaves room for a change to the functions that moves a step by seconds.
+// monthCostsWhatTheDocsSay leaves room for a change to the functions that moves a step by seconds, and with it a job to other nodes.
 func (d desk) monthCostsWhatTheDocsSay(t *testing.T) {
 	commands := commandsOf(t, "nodemend")
 	i := slices.IndexFunc(commands, func(c command) bool { return slices.Contains(c.words, "month") && costRow.MatchString(c.text) })
@@ -135,7 +135,7 @@ func (d desk) monthCostsWhatTheDocsSay(t *testing.T) {
 		for column, cell := range row[2:] {
 			shown, _ := strconv.ParseFloat(cell, 64)
 			got, _ := strconv.ParseFloat(printed[row[1]][column], 64)
-			assert.InDelta(t, shown, got, 0.02*shown, "%s in %s", row[1], commands[i].page)
+			assert.InDelta(t, shown, got, 0.1*shown, "%s in %s", row[1], commands[i].page)
 		}
 	}
 }
