@@ -63,6 +63,7 @@ func TestTheChartFromInstallToUninstall(t *testing.T) {
 	assert.Equal(t, []string{"RebootInstance"}, c.Changes(home))
 	assert.NotContains(t, evicted.Output()+healer.Output(), "forbidden")
 
+	t.Run("it shows that it runs", c.AwaitHeartbeat)
 	t.Run("Redis has a password that opens nothing else", c.redisPassword)
 	t.Run("doctor finds nothing wrong", c.doctorFindsNothingWrong)
 	t.Run("doctor finds rules that can't be followed", c.doctorFindsRulesThatCannotBeFollowed)

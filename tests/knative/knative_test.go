@@ -50,6 +50,7 @@ func TestTheFunctionSet(t *testing.T) {
 
 	t.Run("forged events change nothing", b.forgeries)
 	t.Run("every kind of repair heals through kills", b.everyRepair)
+	t.Run("watch shows that it runs", r.AwaitHeartbeat)
 	t.Run("it heals the node that it and Redis run on", b.ownNode)
 	t.Run("each function has the rights that it uses", func(t *testing.T) {
 		for _, name := range b.Names() {

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodemend/nodemend/cli/explain"
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/core/marks"
 	"github.com/nodemend/nodemend/sim/machines"
@@ -117,4 +118,13 @@ func (r *Rig) AwaitRemembered(t *testing.T, node string) *corev1.Node {
 	t.Helper()
 	r.Await(t, node, "have its devices noted", func(api.RepairPlanStatus) bool { return len(marks.Remembered(r.Node(node)).Devices) > 0 })
 	return r.Node(node)
+}
+
+// AwaitHeartbeat waits until status would say that a healer runs.
+func (r *Rig) AwaitHeartbeat(t *testing.T) {
+	t.Helper()
+	require.Eventually(t, func() bool {
+		policies, now, err := r.Client.DatedPolicies(t.Context())
+		return err == nil && explain.HealerOf(policies, now).State == explain.HealerRunning
+	}, Patience, Glance)
 }
