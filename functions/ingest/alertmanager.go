@@ -44,6 +44,9 @@ func (in *ingester) alertmanager(w http.ResponseWriter, r *http.Request) ([]stri
 	if err != nil {
 		return nil, err
 	}
+	if err := in.limits.admit(in.env.Now(), max(len(reports)-1, 0)); err != nil {
+		return nil, err
+	}
 	desk := in.newDesk()
 	var lines []string
 	var failure error
@@ -65,7 +68,7 @@ func (in *ingester) alertmanager(w http.ResponseWriter, r *http.Request) ([]stri
 		return nil, problem(http.StatusUnprocessableEntity, "no alert can be used: %s", text.List(refusals, 2))
 	}
 	if len(refusals) > 0 {
-		in.env.Log.Warn("some alerts were refused", "count", len(refusals), "first", text.Clean(refusals[0], maxLine))
+		in.refusals.warn(in.env.Now(), "some alerts were refused", refusals[0], "count", len(refusals))
 	}
 	for _, refusal := range refusals {
 		lines = append(lines, "refused: "+refusal)
@@ -84,6 +87,9 @@ func readAlerts(body []byte, nodeLabels []string) (reports []report, refusals []
 	}
 	if len(payload.Alerts) == 0 {
 		return nil, nil, malformed("the body has no alerts; %s", remedy)
+	}
+	if len(payload.Alerts) > maxAlerts {
+		return nil, nil, problem(http.StatusRequestEntityTooLarge, "the body has %d alerts, and the limit is %d; group the route by node", len(payload.Alerts), maxAlerts)
 	}
 	for i, raw := range payload.Alerts {
 		rep, err := readAlert(raw, nodeLabels)

@@ -16,15 +16,19 @@ import (
 // desk files the reports of one request.
 type desk struct {
 	env pass.Env
-	// nodeNames is listed at most once, and only to suggest a name.
+	// nodeNames is listed at the first unknown name, to suggest another and to spare a pass for each of the rest. It is sorted.
 	nodeNames []string
+	unknown   int
 }
+
+// maxSuggestions bounds the comparisons with every node's name.
+const maxSuggestions = 3
 
 func (in *ingester) newDesk() *desk { return &desk{env: in.env} }
 
 // file writes a report to its node's record, and says what became of it.
 func (d *desk) file(ctx context.Context, rep report) (string, error) {
-	if len(validation.IsDNS1123Subdomain(rep.node)) > 0 {
+	if _, listed := slices.BinarySearch(d.nodeNames, rep.node); len(d.nodeNames) > 0 && !listed || len(validation.IsDNS1123Subdomain(rep.node)) > 0 {
 		return d.noSuchNode(ctx, rep)
 	}
 	var outcome string
@@ -49,18 +53,20 @@ func (d *desk) file(ctx context.Context, rep report) (string, error) {
 }
 
 func (d *desk) noSuchNode(ctx context.Context, rep report) (string, error) {
+	if d.unknown++; d.unknown == 1 {
+		nodes, _ := d.env.Cluster.Nodes(ctx, "") // The refusal stands without a suggestion.
+		for i := range nodes {
+			d.nodeNames = append(d.nodeNames, nodes[i].Name)
+		}
+	}
 	if rep.claim == resolved {
 		return fmt.Sprintf("%.100s on %.253s: nothing to resolve, as there is no such node", rep.fault, rep.node), nil
 	}
-	if d.nodeNames == nil {
-		nodes, _ := d.env.Cluster.Nodes(ctx, "") // The refusal stands without a suggestion.
-		d.nodeNames = make([]string, len(nodes))
-		for i := range nodes {
-			d.nodeNames[i] = nodes[i].Name
-		}
+	remedy := "use a name that kubectl get nodes shows"
+	if d.unknown <= maxSuggestions {
+		remedy = didYouMean(rep.node, d.nodeNames, remedy)
 	}
-	return "", problem(http.StatusUnprocessableEntity, "there is no node %.253q; %s", rep.node,
-		didYouMean(rep.node, d.nodeNames, "use a name that kubectl get nodes shows"))
+	return "", problem(http.StatusUnprocessableEntity, "there is no node %.253q; %s", rep.node, remedy)
 }
 
 // reportable finds a fault that a detector could have raised.

@@ -4,6 +4,7 @@ package ingest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -32,7 +33,10 @@ type Options struct {
 // New returns the function.
 func New(env pass.Env, options Options) http.Handler {
 	env.Messenger = true
-	return &ingester{env: env, token: strings.TrimSpace(options.Token), sink: options.Sink}
+	return &ingester{
+		env: env, token: strings.TrimSpace(options.Token), sink: options.Sink,
+		limits: newLimits(), refusals: newSparseLog(env.Log), strangers: newSparseLog(env.Log),
+	}
 }
 
 type ingester struct {
@@ -41,6 +45,10 @@ type ingester struct {
 	sink  events.Sender
 	// pushes keeps apart the ids of hints sent at one instant.
 	pushes atomic.Int64
+
+	limits *limits
+	// strangers is for requests that don't get past the token, which would otherwise hide the other refusals.
+	refusals, strangers *sparseLog
 }
 
 // route serves one path, and says in a line for each thing sent what became of it.
@@ -56,11 +64,20 @@ func (in *ingester) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// A report must be written whole, even if the sender hangs up.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), requestTimeout)
 	defer cancel()
-	lines, err := in.serve(w, r.WithContext(ctx))
+	serve, err := in.route(w, r)
 	if err != nil {
-		// Not the URL, which may hold the token.
-		in.env.Log.Warn("push refused", "error", text.Clean(err.Error(), maxLine))
-		endpoint.WriteError(w, err)
+		if !in.limits.strangers.AllowN(in.env.Now(), 1) {
+			err = problem(http.StatusTooManyRequests, "too many requests that can't be served; in this one, %v", err)
+		}
+		in.refuse(w, in.strangers, err)
+		return
+	}
+	var lines []string
+	if err = in.limits.admit(in.env.Now(), 1); err == nil {
+		lines, err = serve(in, w, r.WithContext(ctx))
+	}
+	if err != nil {
+		in.refuse(w, in.refusals, err)
 		return
 	}
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
@@ -71,7 +88,17 @@ func (in *ingester) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (in *ingester) serve(w http.ResponseWriter, r *http.Request) ([]string, error) {
+func (in *ingester) refuse(w http.ResponseWriter, log *sparseLog, err error) {
+	// Not the URL, which may hold the token.
+	log.warn(in.env.Now(), "push refused", err.Error())
+	if refusal, ok := errors.AsType[*endpoint.Problem](err); ok && refusal.Status == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", "10")
+	}
+	endpoint.WriteError(w, err)
+}
+
+// route finds what serves a request, if that has the token.
+func (in *ingester) route(w http.ResponseWriter, r *http.Request) (route, error) {
 	serve, known := routes[strings.TrimSuffix(r.URL.Path, "/")]
 	if !known {
 		return nil, problem(http.StatusNotFound, "no such path; POST to /events, /push/cloudmonitor or /push/alertmanager")
@@ -80,10 +107,7 @@ func (in *ingester) serve(w http.ResponseWriter, r *http.Request) ([]string, err
 		w.Header().Set("Allow", http.MethodPost)
 		return nil, problem(http.StatusMethodNotAllowed, "%.20s is not supported; use POST", r.Method)
 	}
-	if err := in.authenticate(w, r); err != nil {
-		return nil, err
-	}
-	return serve(in, w, r)
+	return serve, in.authenticate(w, r)
 }
 
 func problem(status int, format string, args ...any) error {

@@ -17,6 +17,9 @@ const source = "nodemend/ingest"
 
 func (in *ingester) forward(ctx context.Context, p provider.Push) ([]string, error) {
 	now := in.env.Now()
+	if polls, err := in.limits.admitPoll(now, p); !polls {
+		return []string{"merged with an earlier push: the cloud's API was just asked, and is asked again at the next poll"}, err
+	}
 	e := events.New(p.Type, cmp.Or(p.Source, source), fmt.Sprintf("push-%d-%d", now.UnixNano(), in.pushes.Add(1)), "", now)
 	if p.Type != events.TickPoll {
 		if err := e.SetData(event.ApplicationJSON, p.Hint); err != nil {
@@ -26,6 +29,7 @@ func (in *ingester) forward(ctx context.Context, p provider.Push) ([]string, err
 	if err := in.sink.Send(ctx, e); err != nil {
 		return nil, problem(http.StatusServiceUnavailable, "the poll that this push asks for failed (%v); send it again, or wait for the next poll", err)
 	}
+	in.limits.notePoll(now, p)
 	return []string{"accepted as a hint: the cloud's API is asked, and only its answer counts"}, nil
 }
 
