@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/nodemend/nodemend/cli/explain"
@@ -73,7 +72,7 @@ func (s Screen) poolNeed(need explain.PoolNeed, now time.Time) {
 
 func (s Screen) section(nodes []explain.Brief, now time.Time, whole bool) {
 	kind := attentions[nodes[0].Attention]
-	s.line("%s", s.paint(kind.style, fmt.Sprintf("%s%s (%d)", strings.ToUpper(kind.words[:1]), kind.words[1:], len(nodes))))
+	s.line("%s", s.paint(kind.style, fmt.Sprintf("%s (%d)", capital(kind.words), len(nodes))))
 	shown := nodes
 	if !whole && len(nodes) > shortList+1 {
 		shown = nodes[:shortList]

@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -66,13 +68,31 @@ func (s Screen) prose(lead string, indent int, words string) {
 	room := max(s.Width-indent, minProse)
 	current := ""
 	for _, word := range s.units(words) {
-		if s.Width > 0 && current != "" && ansi.StringWidth(current)+1+ansi.StringWidth(word) > room {
-			s.line("%s%s", lead, current)
-			lead, current = strings.Repeat(" ", indent), ""
+		gap := " "
+		for _, piece := range pieces(word) {
+			if current == "" {
+				gap = ""
+			} else if s.Width > 0 && ansi.StringWidth(current+gap+piece) > room {
+				s.line("%s%s", lead, current)
+				lead, current, gap = strings.Repeat(" ", indent), "", ""
+			}
+			current, gap = current+gap+piece, ""
 		}
-		current = strings.TrimPrefix(current+" "+word, " ")
 	}
 	s.line("%s%s", lead, current)
+}
+
+// pieces cuts a word where a line may end. Chinese and Japanese have no spaces, and may break before a character but not before its punctuation.
+func pieces(word string) []string {
+	var all []string
+	start := 0
+	for i, r := range word {
+		// A unit with spaces is a command, which must stay whole.
+		if i > 0 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) && !strings.Contains(word, " ") {
+			all, start = append(all, word[start:i]), i
+		}
+	}
+	return append(all, word[start:])
 }
 
 const labelWidth = 10
@@ -159,3 +179,8 @@ func (s Screen) cautions(all []string) {
 }
 
 func lower[S ~string](s S) string { return strings.ToLower(string(s)) }
+
+func capital(words string) string {
+	_, size := utf8.DecodeRuneInString(words)
+	return strings.ToUpper(words[:size]) + words[size:]
+}

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -236,4 +237,19 @@ func TestColorAndTheNameOfTheProgram(t *testing.T) {
 	assert.Contains(t, out.String(), "`kubectl nodemend why gpu-2`")
 	assert.Contains(t, out.String(), "kubectl nodemend hold gpu-1")
 	assert.Contains(t, out.String(), "  12:00:")
+}
+
+func TestChineseTextKeepsToItsColumn(t *testing.T) {
+	s := newScene()
+	reason := strings.Repeat("显卡掉线，等待厂商更换。", 7)
+	s.broken(xid48).ask(api.Request{Verb: api.VerbHold, Reason: reason, Ticket: "工单-4711"})
+	s.upTo(api.StepHold)
+	status := draw(func(screen terminal.Screen) { screen.Status(explain.Status(s.Facts, everyNode), false) })
+	for _, drawn := range []string{s.why(), status} {
+		for line := range strings.Lines(drawn) {
+			assert.LessOrEqual(t, ansi.StringWidth(line), 100, line)
+			assert.NotRegexp(t, `^\p{Han}|^ *[，。]`, line)
+		}
+		assert.Contains(t, regexp.MustCompile(`\n +`).ReplaceAllString(drawn, ""), reason)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/nodemend/nodemend/cli/explain"
+	"github.com/nodemend/nodemend/shared/core/reasons"
 	"github.com/nodemend/nodemend/shared/text"
 )
 
@@ -136,7 +137,7 @@ func (s Screen) past(e explain.Explanation, whole bool) {
 	for _, entry := range entries {
 		message := entry.Message
 		if message == e.Message && !whole {
-			message = string(entry.Reason) + ", as above."
+			message = capital(cmp.Or(reasons.Of(entry.Reason).Title, string(entry.Reason))) + "."
 		}
 		rows = append(rows, []string{s.clock(entry.At, e.At), message})
 	}

@@ -103,6 +103,8 @@ func (d desk) pauseOfEverything(t *testing.T) {
 	assert.Contains(t, d.try(t, 2, "resume").stderr, "alone and other each have a pause")
 	d.do(t, "resume alone")
 	assert.Equal(t, "other: resumed\n", d.do(t, "resume"))
+	d.do(t, "pause")
+	assert.Equal(t, "alone: resumed\nother: resumed\n", d.do(t, "resume"))
 	assert.Contains(t, d.Kubectl(t, "get", "repairpolicy", "other", "-o", "yaml"), "resumed by alice")
 	assert.NotContains(t, d.do(t, "status"), "paused")
 }

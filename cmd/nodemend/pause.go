@@ -72,8 +72,8 @@ func resumeCommand(a *app) *cobra.Command {
 		Use:   "resume [POLICY...]",
 		Short: "End a pause, or override an open fuse",
 		Long: `End a pause. With --override-fuse, instead let repairs start although the fuse is open,
-still no more than maxParallel at a time. The name can be left out if only one policy is
-paused, or has an open fuse.`,
+still no more than maxParallel at a time. The name can be left out if only one policy has an
+open fuse, or if all that are paused were paused by one person for one reason.`,
 		Example: `  nodemend resume training
   nodemend resume --override-fuse --for 1h
   nodemend resume training --override-fuse --for 0   # end the override`,
@@ -138,7 +138,7 @@ func (a *app) eachPolicy(cmd *cobra.Command, policies []*policy.Policy, act func
 	return errors.Join(failures...)
 }
 
-// theStopped finds the one policy that an unnamed resume can mean.
+// theStopped finds what an unnamed resume can mean: one policy, or those of one pause.
 func theStopped(policies []*policy.Policy, byFuse bool, now time.Time) ([]*policy.Policy, error) {
 	state, stopped := "a pause", func(p *policy.Policy) bool { return p.Paused(now) }
 	if byFuse {
@@ -147,10 +147,14 @@ func theStopped(policies []*policy.Policy, byFuse bool, now time.Time) ([]*polic
 		}
 	}
 	policies = slices.DeleteFunc(policies, func(p *policy.Policy) bool { return !stopped(p) })
-	switch len(policies) {
-	case 0:
+	if len(policies) == 0 {
 		return nil, fmt.Errorf("no policy has %s", state)
-	case 1:
+	}
+	// The reason ends with the person's name.
+	anothersPause := func(p *policy.Policy) bool {
+		return p.Annotations[api.PausedAnnotation] != policies[0].Annotations[api.PausedAnnotation]
+	}
+	if len(policies) == 1 || !byFuse && !slices.ContainsFunc(policies, anothersPause) {
 		return policies, nil
 	}
 	return nil, command.Usagef("%s each have %s; name one, or pass --all", text.List(operator.PolicyNames(policies), 10), state)
