@@ -146,24 +146,28 @@ type chores struct {
 	// swept and summarized are zero if Redis doesn't know.
 	swept, summarized time.Time
 	due               []string
+	// emptied is true until the receipts have been restored.
+	emptied bool
 }
 
 func (m mailbox) chores(ctx context.Context, now time.Time) (chores, error) {
 	pipe := m.redis.Pipeline()
-	state := pipe.HGetAll(ctx, m.state)
+	times := pipe.HMGet(ctx, m.state, fieldSwept, fieldSummary)
+	restored := pipe.HExists(ctx, m.state, fieldInherited)
 	waiting := pipe.HLen(ctx, m.outbox)
 	due := pipe.ZRangeArgs(ctx, redis.ZRangeArgs{Key: m.due, ByScore: true, Start: "-inf", Stop: now.UnixMilli()})
 	if _, err := pipe.Exec(ctx); err != nil {
 		return chores{}, err
 	}
-	c := chores{swept: parseTime(state.Val()[fieldSwept]), summarized: parseTime(state.Val()[fieldSummary])}
+	c := chores{swept: parseTime(times.Val()[0]), summarized: parseTime(times.Val()[1]), emptied: !restored.Val()}
 	if waiting.Val() < maxOutbox {
 		c.due = due.Val()
 	}
 	return c, nil
 }
 
-func parseTime(millis string) time.Time {
+func parseTime(field any) time.Time {
+	millis, _ := field.(string)
 	if n, err := strconv.ParseInt(millis, 10, 64); err == nil {
 		return time.UnixMilli(n)
 	}

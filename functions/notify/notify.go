@@ -154,10 +154,13 @@ func (n *notifier) tick(ctx context.Context) error {
 	var summarize []route
 	asking := make([]map[string]storedCursor, len(n.routes))
 	for i, r := range n.routes {
-		if _, err := n.inherited(ctx, r); err != nil {
-			return err
-		}
 		chores, err := r.chores(ctx, now)
+		if err == nil && chores.emptied {
+			if _, err := n.inherited(ctx, r); err != nil {
+				return err
+			}
+			chores, err = r.chores(ctx, now)
+		}
 		if err == nil {
 			asking[i], err = r.poolCursors(ctx)
 		}
