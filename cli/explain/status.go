@@ -185,7 +185,7 @@ func (f Facts) brief(record *api.RepairPlan) Brief {
 		brief.Pool = poolName(owner.Name, pool)
 	}
 	if left := leftToPerson(status); left != nil {
-		brief.Message = sentence(left.Name + " is still there, and is left to a person. " + brief.Message)
+		brief.Message = sentence(faults.Called(left.Name) + " is still there, and is left to a person. " + brief.Message)
 		brief.Fault, brief.LeftToPerson = word(left.Name), true
 		// The advice is about the fault that the status names.
 		record = record.DeepCopy()

@@ -104,7 +104,7 @@ func (e *Explanation) explainRest(stored *api.RepairPlanStatus, v *view.View) {
 	case len(unseen) > 0:
 		e.Attention, e.Fault, e.Reason, e.Since = Noted, word(unseen[0].Name), "", time.Time{}
 		e.Faults = faultsOf(v.Status(), v.Policy(), v.Now)
-		e.Message = fmt.Sprintf("The Node shows %s, which no healer has recorded yet.", e.Fault)
+		e.Message = fmt.Sprintf("The Node shows %s, which no healer has recorded yet.", faults.Called(e.Fault))
 	case e.Unmanaged != "":
 		e.Message = "nodemend leaves this node alone: " + e.Unmanaged + "."
 	case e.Machine == nil:

@@ -1130,7 +1130,8 @@ spec:
                     type: string
                   procedure:
                     description: Procedure is the rule as it stood, with its defaults.
-                      Of this and the live rule, the stricter binds.
+                      Where the rule has changed since, the plan follows whichever
+                      is stricter.
                     properties:
                       action:
                         description: Action is a way to repair a node.

@@ -51,14 +51,14 @@ func Confirm(v *view.View) {
 	plan := v.Plan()
 	plan.Slot.Confirmed, plan.Milestones.Admitted = true, v.Stamp()
 	spendRepair(v)
-	v.Progress("Took a slot in the pool %s.", plan.PoolKey())
+	v.Progress("Took a slot in the pool %s.", plan.PoolName())
 }
 
 // WaitForSlot steps back, and says that the pool is full.
 func WaitForSlot(v *view.View, slots int) {
 	plans.FreeSlot(v)
 	plan := v.Plan()
-	message := "Waiting for a slot: the pool " + plan.PoolKey() + " repairs " + text.Count(slots, "node") + " at a time."
+	message := "Waiting for a slot: the pool " + plan.PoolName() + " repairs " + text.Count(slots, "node") + " at a time."
 	if limit := v.Policy().Counted(plan.Pool).OutOfServiceLimit; limit > 0 && limit < slots+2 {
 		message += fmt.Sprintf(" It may have %d out of service.", limit)
 	}

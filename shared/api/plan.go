@@ -2,6 +2,7 @@ package api
 
 import (
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -27,7 +28,7 @@ type Plan struct {
 	GPUs int64 `json:"gpus,omitempty"`
 	// +optional
 	Expect Expectation `json:"expect,omitzero"`
-	// Procedure is the rule as it stood, with its defaults. Of this and the live rule, the stricter binds.
+	// Procedure is the rule as it stood, with its defaults. Where the rule has changed since, the plan follows whichever is stricter.
 	Procedure Procedure  `json:"procedure"`
 	HyperNode *HyperNode `json:"hyperNode,omitempty"`
 	// RuledOut is the fault's, kept for its next occurrence under this plan.
@@ -99,6 +100,9 @@ func PoolKey(policy, pool string) string { return policy + "/" + pool }
 
 // PoolKey names the plan's pool.
 func (p *Plan) PoolKey() string { return PoolKey(p.Policy, p.Pool) }
+
+// PoolName is PoolKey for people: only the policy, for its nodes without the pool label.
+func (p *Plan) PoolName() string { return strings.TrimSuffix(p.PoolKey(), "/") }
 
 // Action is the repair that the plan makes now.
 func (p *Plan) Action() Action {

@@ -23,7 +23,7 @@ func fuseClosed(v *view.View) *view.Block {
 		return blockFor(api.Queued, "Waiting for the pool to be counted.")
 	case pool.Fuse == api.FuseTripped && v.Reached(p.FuseOverriddenUntil()):
 		block := blockFor(api.FuseOpen, "More than %s in the pool %s became faulty, so no new repair starts there. The fuse closes after %s within that limit.",
-			text.Count(pool.FuseLimit, "node"), plan.PoolKey(), text.Duration(p.FuseCooldown()))
+			text.Count(pool.FuseLimit, "node"), plan.PoolName(), text.Duration(p.FuseCooldown()))
 		if pool.CalmSince != nil {
 			block.Until, block.Then = pool.CalmSince.Add(p.FuseCooldown()), "the fuse closes, if the pool stays within it"
 		}
@@ -86,7 +86,7 @@ func repairBudgetLeft(v *view.View) *view.Block {
 	if pool == nil || pool.BudgetSpentUntil == nil || hypernodes.Admitted(v) {
 		return nil
 	}
-	return blockUntil(pool.BudgetSpentUntil.Time, "the next repair in the queue may start", api.RepairBudgetSpent, "The pool %s has started the %s that an hour allows.", plan.PoolKey(), text.Count(v.Policy().Spec.Budgets.RepairsPerHour, "repair"))
+	return blockUntil(pool.BudgetSpentUntil.Time, "the next repair in the queue may start", api.RepairBudgetSpent, "The pool %s has started the %s that an hour allows.", plan.PoolName(), text.Count(v.Policy().Spec.Budgets.RepairsPerHour, "repair"))
 }
 
 // NeedsRoom reports whether the open plan must fit under its pool's cap to get a slot.
@@ -108,7 +108,7 @@ func roomOutOfService(v *view.View) *view.Block {
 		return nil
 	}
 	block := blockFor(api.TooManyOutOfService, "The pool %s may have %s out of service, and those that wait for people leave no room for this drain.",
-		plan.PoolKey(), text.Count(pool.OutOfServiceLimit, "node"))
+		plan.PoolName(), text.Count(pool.OutOfServiceLimit, "node"))
 	block.AtCap = true
 	return block
 }

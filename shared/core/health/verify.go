@@ -57,7 +57,7 @@ func Unhealthy(v *view.View) string {
 	case f != nil && f.Event != nil:
 		return fmt.Sprintf("the cloud's event is still %s", f.Event.Phase)
 	case f != nil && f.State == api.Active:
-		return f.Name + " is still there"
+		return faults.Called(f.Name) + " is still there"
 	case f != nil:
 		return "the detector hasn't said in this boot that " + f.Name + " is gone"
 	case plan.Ending == nil && EventEndedBadly(v):

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -43,7 +44,7 @@ func Summary(p *policy.Policy, counted []api.PoolStatus, shared []string, now ti
 			status.Fuse = api.FuseTripped
 		}
 		if pool.FuseLimit > 0 && pool.FuseLimit < min(pool.Slots, pool.Size) {
-			tight = append(tight, fmt.Sprintf("%s (%d < %d)", api.PoolKey(p.Name, pool.Name), pool.FuseLimit, pool.Slots))
+			tight = append(tight, fmt.Sprintf("%s (%d < %d)", strings.TrimSuffix(api.PoolKey(p.Name, pool.Name), "/"), pool.FuseLimit, pool.Slots))
 		}
 	}
 	if len(tight) > 0 {

@@ -100,7 +100,7 @@ func releaseRefusal(v *view.View) string {
 	if f == nil || !v.Catalogue().Stands(f, v.Node) || plan.Hold != nil && plan.Failure == "" && !f.LeftToPerson {
 		return ""
 	}
-	why := "The node still has " + f.Name + "."
+	why := "The node still has " + faults.Called(f.Name) + "."
 	if faults.Dismissible(f) {
 		why += fmt.Sprintf(" If it is over: nodemend dismiss %s --fault %s.", v.Name, f.Name)
 	}

@@ -106,7 +106,7 @@ func retry(v *view.View, r api.Request) string {
 		plan.Hold, plan.Verify, plan.Milestones.Verified = nil, api.VerifyProgress{}, nil
 		plan.Ending = &api.Ending{Outcome: plans.OutcomeOf(plan), Why: view.Someone(r.By) + " asked for another attempt", Check: api.CheckFull}
 	}
-	return "A new plan starts for " + f.Name + "."
+	return "A new plan starts for " + faults.Called(f.Name) + "."
 }
 
 // retriable returns the fault that another attempt would be for, or nil.
@@ -151,9 +151,9 @@ func release(v *view.View, r api.Request) string {
 		v.Catalogue().Dismiss(f, v.Node)
 	case triage.Withdrawn(v) != "" && !plans.RepairBegun(plan):
 		plan.Hold = nil
-		return fmt.Sprintf("The node still has %s, so it stays cordoned. No repair is made: %s.", f.Name, triage.Withdrawn(v))
+		return fmt.Sprintf("The node still has %s, so it stays cordoned. No repair is made: %s.", faults.Called(f.Name), triage.Withdrawn(v))
 	default:
-		message = "The node still has " + f.Name + ", so nodemend takes it up again."
+		message = "The node still has " + faults.Called(f.Name) + ", so nodemend takes it up again."
 	}
 	outcome := api.Canceled
 	if v.Fault() == nil && plan.Fault != "" || plan.Sent() {

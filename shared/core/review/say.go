@@ -138,7 +138,7 @@ func sayFailure(v *view.View) {
 }
 
 func recurredWords(v *view.View) string {
-	return fmt.Sprintf("%s is left to a person, because %s.", v.Plan().Fault, v.Plan().Recurrence)
+	return fmt.Sprintf("%s is left to a person, because %s.", faults.Called(v.Plan().Fault), v.Plan().Recurrence)
 }
 
 func heldWords(plan *api.Plan) string {
@@ -178,7 +178,7 @@ func showNoPlan(v *view.View) {
 	}
 	if f := v.FirstFault(func(f *api.Fault) bool { return f.State == api.Active && !f.Due && !triage.Explained(v, f) }); f != nil {
 		threshold := v.Handling(f).For
-		set(f, api.Pending, api.BelowThreshold, fmt.Sprintf("%s counts once it has lasted %s, at %s.", f.Name, text.Duration(threshold), view.Clock(f.Since.Add(threshold))))
+		set(f, api.Pending, api.BelowThreshold, fmt.Sprintf("%s counts once it has lasted %s, at %s.", faults.Called(f.Name), text.Duration(threshold), view.Clock(f.Since.Add(threshold))))
 		v.Until, v.Then = f.Since.Add(threshold), gate.FaultCounts
 		return
 	}
@@ -186,7 +186,7 @@ func showNoPlan(v *view.View) {
 		if reason, message := triage.Inaction(v, f); reason != "" {
 			set(f, api.Observed, reason, message)
 		} else {
-			set(f, api.Pending, api.BelowThreshold, fmt.Sprintf("%s counts at %s.", f.Name, view.Clock(f.Since.Add(v.Handling(f).For))))
+			set(f, api.Pending, api.BelowThreshold, fmt.Sprintf("%s counts at %s.", faults.Called(f.Name), view.Clock(f.Since.Add(v.Handling(f).For))))
 			v.Until, v.Then = f.Since.Add(v.Handling(f).For), gate.FaultCounts
 		}
 		return
@@ -196,10 +196,10 @@ func showNoPlan(v *view.View) {
 	}
 	switch f := v.FirstFault(func(*api.Fault) bool { return true }); {
 	case f != nil && f.LeftToPerson:
-		set(f, api.Canceled, api.RepairPlanCompleted, f.Name+" is left to a person until it clears or they retry.")
+		set(f, api.Canceled, api.RepairPlanCompleted, faults.Called(f.Name)+" is left to a person until it clears or they retry.")
 	case f != nil:
 		set(f, api.Observed, api.ReadingUnclear, triage.UnclearReading(f))
 	case s.Reason != "":
-		set(&api.Fault{Name: s.Fault}, api.Observed, api.FaultEnded, s.Fault+" is over.")
+		set(&api.Fault{Name: s.Fault}, api.Observed, api.FaultEnded, faults.Called(s.Fault)+" is over.")
 	}
 }

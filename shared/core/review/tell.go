@@ -55,7 +55,7 @@ func tellIfPoolBlocked(v *view.View) {
 	blocked := pool != nil && pool.BlockedNode == v.Name && v.Task == view.Queue
 	if blocked && !plan.BlockedTold {
 		v.NotePlan(api.PoolBlocked, "Every slot of the pool %s waits on a person, with %s queued behind. nodemend status shows what each needs.",
-			plan.PoolKey(), text.Count(pool.Waiting, "node"))
+			plan.PoolName(), text.Count(pool.Waiting, "node"))
 	}
 	plan.BlockedTold = blocked
 }

@@ -165,7 +165,9 @@ var byNode = []Transition{
 	{preparing(), failed, "a fault that keeps returning is isolated", func(v *view.View) bool { return beforeRepair(v) && v.Plan().Recurrence != "" && isolated(v) },
 		func(v *view.View) { plans.Fail(v, v.Plan().Recurrence) }},
 	{preparing(awaitingPerson), verifying, "the fault ends before the repair", func(v *view.View) bool { return beforeRepair(v) && v.Fault() == nil },
-		func(v *view.View) { plans.GiveUp(v, api.CheckFull, v.Plan().Fault+" ended before the repair") }},
+		func(v *view.View) {
+			plans.GiveUp(v, api.CheckFull, faults.Called(v.Plan().Fault)+" ended before the repair")
+		}},
 	{preparing(awaitingPerson), failed, "the provider says that its event failed", func(v *view.View) bool { return beforeRepair(v) && faults.PhaseOf(v.Fault()) == faults.Failed },
 		func(v *view.View) { plans.Fail(v, "the cloud reports that "+v.Plan().Fault+" failed") }},
 	{from(admitted, draining, drained), verifying, "another node of the hypernode drops out", func(v *view.View) bool { return beforeRepair(v) && len(hypernodes.Dropouts(v)) > 0 },

@@ -44,7 +44,7 @@ func othersRepair(v *view.View) string {
 	case plan.EventID == "" && rebooted(v):
 		return "the node has been rebooted"
 	case plan.PersonAsked && v.Fault() == nil:
-		return plan.Fault + " is over"
+		return faults.Called(plan.Fault) + " is over"
 	}
 	return ""
 }
@@ -121,7 +121,7 @@ func above(v *view.View) (api.Fault, bool) {
 func climb(v *view.View) {
 	plan, f := v.Plan(), v.Fault()
 	*f, _ = above(v)
-	plans.Fail(v, f.Name+" is still there")
+	plans.Fail(v, faults.Called(f.Name)+" is still there")
 	v.NotePlan(api.RepairEscalated, "The action %s didn't help (%s), so the next action is tried.", plan.Action(), plan.Failure)
 	plan.Ending = &api.Ending{Outcome: api.Failed, Why: plan.Failure, Check: api.CheckFull}
 }

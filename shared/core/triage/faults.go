@@ -98,7 +98,7 @@ func BrokenNow(v *view.View) bool {
 }
 
 func Describe(v *view.View, f *api.Fault) string {
-	description := fmt.Sprintf("%s (%s)", f.Name, v.Catalogue().Of(f).Summary)
+	description := fmt.Sprintf("%s (%s)", faults.Called(f.Name), v.Catalogue().Of(f).Summary)
 	if f.Device != nil {
 		description += " on " + f.Device.String()
 	}

@@ -18,13 +18,13 @@ func Inaction(v *view.View, f *api.Fault) (api.Reason, string) {
 	h := v.Handling(f)
 	switch {
 	case len(v.Owner.Rivals) > 0:
-		return api.PolicyConflict, fmt.Sprintf("%s is not repaired: %s.", f.Name, v.Owner.Why)
+		return api.PolicyConflict, fmt.Sprintf("%s is not repaired: %s.", faults.Called(f.Name), v.Owner.Why)
 	case v.Policy() == nil:
-		return api.NotManaged, fmt.Sprintf("%s is only recorded. nodemend leaves the node alone: %s.", f.Name, v.Owner.Why)
+		return api.NotManaged, fmt.Sprintf("%s is only recorded. nodemend leaves the node alone: %s.", faults.Called(f.Name), v.Owner.Why)
 	case policy.Leaving(v.Node):
-		return api.NodeLeaving, f.Name + " is not repaired: the node is being deleted or scaled down."
+		return api.NodeLeaving, faults.Called(f.Name) + " is not repaired: the node is being deleted or scaled down."
 	case v.Status().Machine.NeverReady:
-		return api.NeverReady, f.Name + " is only recorded: the node has never been Ready, so look at how it joined."
+		return api.NeverReady, faults.Called(f.Name) + " is only recorded: the node has never been Ready, so look at how it joined."
 	case faults.PhaseOf(f) == faults.Executing:
 		return api.CloudAtWork, fmt.Sprintf("The cloud is carrying out %s by itself.", f.Name)
 	case f.Event != nil && !faults.PhaseOf(f).Waiting():
@@ -32,15 +32,15 @@ func Inaction(v *view.View, f *api.Fault) (api.Reason, string) {
 	case !h.Acts() && (h.Covered || v.Catalogue().Of(f).Action == api.ActionAlert):
 		return api.AlertOnly, Describe(v, f) + " is only alerted."
 	case !h.Covered:
-		return api.NoRule, fmt.Sprintf("%s is only recorded: no rule of the policy %s names it.", f.Name, v.Policy().Name)
+		return api.NoRule, fmt.Sprintf("%s is only recorded: no rule of the policy %s names it.", faults.Called(f.Name), v.Policy().Name)
 	case v.Spared():
 		return api.ControlPlane, fmt.Sprintf("%s is only recorded: %s.", Describe(v, f), sparedWords(v))
 	case f.Test:
 		return api.TestFault, fmt.Sprintf("This is a test. For a real %s, rule %d would %s.", f.Name, h.Procedure.Rule, Steps(h.Procedure))
 	case v.DryRun:
-		return api.ObserveMode, fmt.Sprintf("Without --dry-run, %s would make nodemend %s.", f.Name, Steps(h.Procedure))
+		return api.ObserveMode, fmt.Sprintf("Without --dry-run, %s would make nodemend %s.", faults.Called(f.Name), Steps(h.Procedure))
 	case !v.Enforcing():
-		return api.ObserveMode, fmt.Sprintf("Under Enforce, %s would make nodemend %s.", f.Name, Steps(h.Procedure))
+		return api.ObserveMode, fmt.Sprintf("Under Enforce, %s would make nodemend %s.", faults.Called(f.Name), Steps(h.Procedure))
 	}
 	return "", ""
 }

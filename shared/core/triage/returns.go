@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/core/actions"
+	"github.com/nodemend/nodemend/shared/core/faults"
 	"github.com/nodemend/nodemend/shared/core/view"
 	"github.com/nodemend/nodemend/shared/text"
 )
@@ -65,7 +66,7 @@ func climbIfReturned(v *view.View, f *api.Fault) {
 		higher, exists := Above(v, f, past.Action, past.Rung, actions.Of(past.Action).Scoped)
 		if past.RepairSent && f.Since.Sub(past.EndedAt.Time) < v.Policy().RecurrenceWindow() && exists {
 			*f = higher
-			v.Note(api.TopicPlan, api.RepairEscalated, f.Name, f.Name+" came back after the action "+string(past.Action)+", so the rule's next action is tried.")
+			v.Note(api.TopicPlan, api.RepairEscalated, f.Name, faults.Called(f.Name)+" came back after the action "+string(past.Action)+", so the rule's next action is tried.")
 		}
 		return
 	}
