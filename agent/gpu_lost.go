@@ -31,7 +31,7 @@ func (a *Agent) judgeListed(answer Answer, now time.Time) {
 	inventory := &a.checkup.Inventory
 	var seen []api.GPU
 	for _, gpu := range answer.gpus {
-		entry := api.GPU{Device: gpu.device, Model: text.Clean(gpu.Model, 64), Lanes: gpu.lanes(), NoReset: gpu.noReset(len(answer.gpus))}
+		entry := api.GPU{Device: gpu.device, Model: text.Clean(gpu.Model, 64), VBIOS: text.Clean(stated(gpu.VBIOS), 32), Lanes: gpu.lanes(), NoReset: gpu.noReset(len(answer.gpus))}
 		if i := slices.IndexFunc(inventory.GPUs, func(known api.GPU) bool { return known.Address == entry.Address && known.Is(&entry.Device) }); i >= 0 {
 			if entry.Lanes = max(entry.Lanes, inventory.GPUs[i].Lanes); entry.UUID == "" {
 				entry = inventory.GPUs[i]

@@ -16,7 +16,7 @@ import (
 const MaxAnswerBytes = 4 << 20
 
 const (
-	kindGPU = "gpu"
+	kindGPU = api.KindGPU
 	maxGPUs = 64
 )
 
@@ -39,6 +39,7 @@ type gpuState struct {
 	Model  string `xml:"product_name"`
 	UUID   string `xml:"uuid"`
 	Serial string `xml:"serial"`
+	VBIOS  string `xml:"vbios_version"`
 	Lanes  string `xml:"pci>pci_gpu_link_info>link_widths>current_link_width"`
 	// Temperature and Memory are read only for the error that a broken GPU gives in their place.
 	Temperature string `xml:"temperature>gpu_temp"`

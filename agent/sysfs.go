@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,6 +20,7 @@ import (
 const (
 	pciDir  = "sys/bus/pci/devices"
 	rdmaDir = "sys/class/infiniband"
+	dmiDir  = "sys/class/dmi/id"
 
 	kindSwitch = "nvswitch"
 	kindNIC    = "nic"
@@ -33,10 +35,14 @@ type Sysfs struct {
 	kinds map[string]string
 	// restricted holds the ports whose counter has once been refused.
 	restricted map[string]bool
+	// system and firmware, by adapter, are read once, since it takes a boot to change them.
+	system   *api.System
+	firmware map[string]string
 }
 
 // Hardware is one reading of sysfs.
 type Hardware struct {
+	system api.System
 	// bus is nil if it can't be read.
 	bus map[string]busDevice
 	// busFailed is true if the machine has a bus all the same.
@@ -58,7 +64,11 @@ type portState struct {
 
 // Read may block for as long as an adapter's firmware does.
 func (s *Sysfs) Read() Hardware {
-	var h Hardware
+	if s.system == nil {
+		said := func(file string) string { return text.Clean(s.value(dmiDir, file), 64) }
+		s.system, s.firmware = &api.System{Vendor: said("sys_vendor"), Product: said("product_name"), Serial: said("product_serial"), BIOS: said("bios_version")}, map[string]string{}
+	}
+	h := Hardware{system: *s.system}
 	kinds := map[string]string{}
 	entries, err := fs.ReadDir(s.Root, pciDir)
 	h.busFailed = err != nil && !errors.Is(err, fs.ErrNotExist)
@@ -128,6 +138,9 @@ func (s *Sysfs) portsOf(adapter string) (ports []portState) {
 	if strings.Contains(parent, ".sf.") || ethernet && slices.Contains(virtualIDs, s.value(rdmaDir, adapter, "device/device")) {
 		return nil // So is a subfunction's, and a cloud takes its Ethernet functions away while it services a host.
 	}
+	if _, read := s.firmware[adapter+parent]; !read {
+		s.firmware[adapter+parent] = text.Clean(s.value(rdmaDir, adapter, "fw_ver"), 32)
+	}
 	entries, _ := fs.ReadDir(s.Root, path.Join(rdmaDir, adapter, "ports"))
 	for _, entry := range entries {
 		dir := path.Join(rdmaDir, adapter, "ports", entry.Name())
@@ -135,7 +148,7 @@ func (s *Sysfs) portsOf(adapter string) (ports []portState) {
 			_, word, _ := strings.Cut(s.value(dir, file), ": ")
 			return word
 		}
-		port := portState{Port: api.Port{Name: text.Clean(adapter, 64)}, state: word("state"), downs: -1}
+		port := portState{Port: api.Port{Name: text.Clean(adapter, 64), Firmware: s.firmware[adapter+parent]}, state: word("state"), downs: -1}
 		if port.Number, _ = strconv.Atoi(entry.Name()); device != nil {
 			port.Address = device.Address
 		}
@@ -187,6 +200,7 @@ func (s *Sysfs) linked(elements ...string) string {
 
 // SeeHardware takes one reading of sysfs.
 func (a *Agent) SeeHardware(h Hardware, now time.Time) {
+	a.checkup.Inventory.System = cmp.Or(h.system, a.checkup.Inventory.System)
 	a.judgeBus(h, now)
 	a.judgePorts(h, now)
 }

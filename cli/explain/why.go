@@ -35,6 +35,8 @@ type Explanation struct {
 	Faults    []Fault  `json:"faults,omitempty"`
 	Plan      *Plan    `json:"plan,omitempty"`
 	Wait      Wait     `json:"wait,omitzero"`
+	// Memory is nil for a machine with a clean record.
+	Memory *Memory `json:"memory,omitempty"`
 	// Remedy is what would help, where that is no command of nodemend's.
 	Remedy   string     `json:"remedy,omitempty"`
 	Timeline []Entry    `json:"timeline,omitempty"`
@@ -93,6 +95,7 @@ func Why(f Facts, name string) Explanation {
 	if e.Attention == Idle {
 		e.explainRest(status, v)
 	}
+	e.Memory = memoryOf(status, node, owner, f.Now)
 	e.Remedy = remedyOf(e, poolSelector(owner, node), status)
 	e.Cautions = f.cautionsOf(e, record, v)
 	return e

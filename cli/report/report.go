@@ -23,6 +23,7 @@ type Report struct {
 	// Split divides the mean time to recover.
 	Split     []Share    `json:"split"`
 	Offenders []Offender `json:"offenders"`
+	SendBack  []Suspect  `json:"sendBack"`
 	Observed  []Observed `json:"observed"`
 	// Gaps say where the records no longer reach back to the period's start.
 	Gaps []string `json:"gaps,omitempty"`
@@ -86,7 +87,7 @@ func Of(records []api.RepairPlan, period Period, now time.Time) Report {
 	r.Faults = tallies(made, recovered, period, func(p Plan) string { return cmp.Or(p.Fault, NoFault) })
 	r.Pools = tallies(made, recovered, period, func(p Plan) string { return cmp.Or(p.Pool, "(no policy)") })
 	r.Split = split(recovered)
-	r.Offenders = offenders(outages, period)
+	r.Offenders, r.SendBack = offenders(outages, period), suspects(records, period)
 	r.Observed = observed(where(r.Plans, func(p Plan) bool { return p.Outcome == api.Observed }))
 	return r
 }

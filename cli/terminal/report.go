@@ -38,6 +38,11 @@ func (s Screen) Report(r report.Report, whole bool) {
 		})
 	}
 	s.titled("Repeat offenders", offenders, whole)
+	suspects := [][]string{{"WHAT", "NODE", "LAST", "WHY", "FAULTS"}}
+	for _, one := range r.SendBack {
+		suspects = append(suspects, []string{one.Kind + " " + one.ID, one.Node, one.Last.In(s.Zone).Format(time.DateOnly), one.Why, text.List(one.Faults, 2)})
+	}
+	s.titled("To send back (nodemend claim NODE writes the claim)", suspects, whole)
 	observed := [][]string{{"FAULT", "REPAIR", "TIMES", "MACHINES"}}
 	for _, o := range r.Observed {
 		observed = append(observed, []string{o.Fault, string(o.Action), strconv.Itoa(o.Times), strconv.Itoa(o.Machines)})

@@ -37,7 +37,23 @@ func (s Screen) Why(e explain.Explanation, whole bool) {
 	s.field("Steps", steps(e))
 	s.field("Call", words.Cloud)
 	s.field("Node", words.Machine)
+	s.field("Memory", s.memory(e)...)
 	s.past(e, whole)
+}
+
+func (s Screen) memory(e explain.Explanation) (lines []string) {
+	m := cmp.Or(e.Memory, &explain.Memory{})
+	if !m.ProbationUntil.IsZero() {
+		lines = append(lines, "on probation for another "+age(m.ProbationUntil.Sub(e.At)))
+	}
+	if len(m.Incidents) > 0 {
+		line := text.Count(len(m.Incidents), "incident") + " in " + m.Within + ": " + text.List(m.Incidents, 4)
+		if m.Limit > 0 && len(m.Incidents)+1 >= m.Limit && e.Attention == explain.Idle {
+			line += "; the next goes to a person"
+		}
+		lines = append(lines, line)
+	}
+	return lines
 }
 
 func (s Screen) wait(e explain.Explanation, words Words) {

@@ -21,6 +21,7 @@ func marked(node *corev1.Node) bool {
 func withoutMarks(node *corev1.Node) *corev1.Node {
 	node = node.DeepCopy()
 	marks.Unprotect(node)
+	marks.ForgetProbation(node)
 	marks.Unask(node)
 	marks.Unfence(node)
 	maps.DeleteFunc(node.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, api.GroupVersion.Group+"/") })

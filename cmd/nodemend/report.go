@@ -23,8 +23,8 @@ func reportCommand(a *app) *cobra.Command {
 		Use:   "report",
 		Short: "Show what faults have cost: time to recover, GPU-hours, repeat offenders",
 		Long: `Add up the plans of a period: faults by kind and pool, the time to recover by step and
-wait, GPU-hours out of service, machines that broke more than once, and what Enforce
-would have done under Observe. As CSV, it has a row for each plan.`,
+wait, GPU-hours out of service, machines that broke more than once, the machines and
+GPUs to send back, and what Enforce would have done under Observe. As CSV, it has a row for each plan.`,
 		Example: "  nodemend report\n  nodemend report --since 7d -l pool=a100\n  nodemend report --month last -o csv > plans.csv",
 		Args: func(cmd *cobra.Command, args []string) error {
 			// The value of --month may be left out, so a word after it comes as an argument.

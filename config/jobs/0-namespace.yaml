@@ -12,7 +12,7 @@ kind: Role
 metadata: {name: nodemend, namespace: nodemend-jobs}
 rules:
   - {apiGroups: [batch], resources: [cronjobs], verbs: [get]}
-  - {apiGroups: [batch], resources: [jobs], verbs: [get, create]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [get, create, delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

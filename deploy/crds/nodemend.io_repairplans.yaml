@@ -231,6 +231,12 @@ spec:
                 required:
                 - id
                 type: object
+              checkJobs:
+                description: CheckJobs are the namespace/name of the health checks
+                  that are yet to be deleted.
+                items:
+                  type: string
+                type: array
               conditions:
                 items:
                   description: Condition contains details for one aspect of the current
@@ -460,6 +466,13 @@ spec:
                         only with its Node. It stands again if the machine joins in
                         the same boot.
                       type: boolean
+                    onsets:
+                      description: Onsets are the last times at which it began, kept
+                        while its rule has a count.
+                      items:
+                        format: date-time
+                        type: string
+                      type: array
                     reading:
                       description: Reading is a Condition as it stood when the fault
                         last changed.
@@ -551,6 +564,27 @@ spec:
                         service:
                           pattern: ^[a-z0-9][-a-z0-9]{0,62}$
                           type: string
+                      type: object
+                    upheld:
+                      description: Upheld is set while the fault stands whatever its
+                        source says.
+                      properties:
+                        after:
+                          description: After is the plan whose repair didn't help,
+                            if there is one.
+                          type: string
+                        because:
+                          description: 'Because is the evidence: the fault comes and
+                            goes, or a health check has failed.'
+                          type: string
+                        bootID:
+                          type: string
+                        lull:
+                          description: Lull is true while the source says that the
+                            fault is over.
+                          type: boolean
+                      required:
+                      - because
                       type: object
                   required:
                   - name
@@ -707,6 +741,127 @@ spec:
                   - id
                   - machine
                   - outcome
+                  type: object
+                type: array
+              incidents:
+                description: Incidents are those under this name, and those that its
+                  machine or GPUs had under another, oldest first.
+                items:
+                  description: Incident is one outage for a fault of the machine's
+                    own that called for a reset or more, however many faults and plans
+                    it took.
+                  properties:
+                    at:
+                      format: date-time
+                      type: string
+                    driver:
+                      description: Driver is the version of the GPU driver at the
+                        time, if an agent said.
+                      type: string
+                    endedAt:
+                      format: date-time
+                      type: string
+                    faults:
+                      items:
+                        description: Symptom is one fault of an incident.
+                        properties:
+                          device:
+                            description: Device names a part of a machine. Any field
+                              may be empty.
+                            properties:
+                              address:
+                                description: Address is its place on the PCI bus,
+                                  such as 0000:3b:00.0.
+                                type: string
+                              kind:
+                                description: Kind is a word such as gpu or nic.
+                                type: string
+                              serial:
+                                type: string
+                              uuid:
+                                type: string
+                            type: object
+                          evidence:
+                            description: Evidence is the source's own words.
+                            type: string
+                          name:
+                            type: string
+                          since:
+                            format: date-time
+                            type: string
+                          source:
+                            description: Source says who raised a fault.
+                            type: string
+                        required:
+                        - name
+                        - since
+                        - source
+                        type: object
+                      type: array
+                    id:
+                      description: ID is that of its first plan, and Plan that of
+                        its last.
+                      type: string
+                    machine:
+                      description: Machine is its system UUID, or else its provider
+                        id, or else its Node's UID.
+                      type: string
+                    node:
+                      description: Node is the name that the machine had.
+                      type: string
+                    plan:
+                      type: string
+                    repaired:
+                      description: Repaired is true once anyone has worked on the
+                        machine.
+                      type: boolean
+                    repairs:
+                      items:
+                        description: Attempt is one repair in an incident. Its action
+                          is manual if a person made it, or someone else rebooted
+                          the machine.
+                        properties:
+                          action:
+                            description: Action is a way to repair a node.
+                            enum:
+                            - reset
+                            - reboot
+                            - powercycle
+                            - replace
+                            - redeploy
+                            - accept
+                            - approve
+                            - command
+                            - job
+                            - external
+                            - manual
+                            - alert
+                            type: string
+                          at:
+                            format: date-time
+                            type: string
+                          failure:
+                            description: Failure says why it didn't help, if it didn't.
+                            type: string
+                          plan:
+                            type: string
+                        required:
+                        - action
+                        - at
+                        - plan
+                        type: object
+                      type: array
+                    retried:
+                      description: Retried is true if a person has asked for another
+                        repair.
+                      type: boolean
+                  required:
+                  - at
+                  - faults
+                  - id
+                  - machine
+                  - node
+                  - plan
                   type: object
                 type: array
               machine:
@@ -1037,6 +1192,10 @@ spec:
                       or the cloud's.
                     format: int64
                     type: integer
+                  handedBack:
+                    description: HandedBack is true once a person has released the
+                      node, so that it owes its health check.
+                    type: boolean
                   hold:
                     description: Hold is set while a person has the node.
                     properties:
@@ -1390,16 +1549,16 @@ spec:
                             maxLength: 32
                             type: string
                             x-kubernetes-validations:
-                            - message: must be a duration such as 90s, 10m or 1h30m
-                              rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                            - message: must be a duration such as 90s, 1h30m or 7d
+                              rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
                           takes:
                             description: 'Takes is how long the repair is expected
                               to take after the drain. Default: 30m.'
                             maxLength: 32
                             type: string
                             x-kubernetes-validations:
-                            - message: must be a duration such as 90s, 10m or 1h30m
-                              rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                            - message: must be a duration such as 90s, 1h30m or 7d
+                              rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
                         type: object
                       service:
                         type: string
@@ -1528,8 +1687,8 @@ spec:
                             maxLength: 32
                             type: string
                             x-kubernetes-validations:
-                            - message: must be a duration such as 90s, 10m or 1h30m
-                              rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                            - message: must be a duration such as 90s, 1h30m or 7d
+                              rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
                         required:
                         - timeout
                         type: object
@@ -1562,6 +1721,15 @@ spec:
                     description: Recurrence says how the fault came back. Such a plan
                       cordons the node, drains it if it is broken now, and fails.
                     type: string
+                  repeat:
+                    description: Repeat is set with it if the machine has had too
+                      many incidents.
+                    properties:
+                      bootID:
+                        description: BootID is the boot in which it did. A later one
+                          is taken for that person's repair.
+                        type: string
+                    type: object
                   requeueAt:
                     description: RequeueAt is when a plan that released its slot queues
                       again.
@@ -1638,6 +1806,10 @@ spec:
                   verify:
                     description: VerifyProgress is the state of a verification.
                     properties:
+                      empties:
+                        description: Empties is true while the node is drained to
+                          free its GPUs for the health check.
+                        type: boolean
                       healthySince:
                         format: date-time
                         type: string
@@ -1660,6 +1832,10 @@ spec:
                           bootID:
                             description: BootID is the boot for which the result holds.
                             type: string
+                          crowded:
+                            description: Crowded is true if pods had the GPUs when
+                              it began, so that its failure says nothing of the machine.
+                            type: boolean
                           job:
                             description: Job is namespace/name.
                             type: string
@@ -1812,6 +1988,11 @@ spec:
               powerRecalled:
                 description: PowerRecalled is the id of the last such time that only
                   the Node remembered.
+                type: string
+              probationUntil:
+                description: ProbationUntil is set while the node carries the marks
+                  of probation.
+                format: date-time
                 type: string
               reason:
                 description: Reason is one CamelCase word for what happened or what

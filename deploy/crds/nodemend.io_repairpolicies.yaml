@@ -95,8 +95,8 @@ spec:
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
-                - message: must be a duration such as 90s, 10m or 1h30m
-                  rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                - message: must be a duration such as 90s, 1h30m or 7d
+                  rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
               expectDevices:
                 additionalProperties:
                   format: int64
@@ -163,8 +163,8 @@ spec:
                       maxLength: 32
                       type: string
                       x-kubernetes-validations:
-                      - message: must be a duration such as 90s, 10m or 1h30m
-                        rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                      - message: must be a duration such as 90s, 1h30m or 7d
+                        rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
                     name:
                       description: Name is what rules call the fault.
                       maxLength: 63
@@ -218,8 +218,8 @@ spec:
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
-                - message: must be a duration such as 90s, 10m or 1h30m
-                  rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                - message: must be a duration such as 90s, 1h30m or 7d
+                  rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
               hyperNodeMayExceed:
                 description: HyperNodeMayExceed lets a hypernode that is larger than
                   maxParallel be repaired, alone, and frees hypernodes of maxOutOfService.
@@ -234,8 +234,8 @@ spec:
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
-                - message: must be a duration such as 90s, 10m or 1h30m
-                  rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                - message: must be a duration such as 90s, 1h30m or 7d
+                  rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
               maxOutOfService:
                 anyOf:
                 - type: integer
@@ -329,22 +329,53 @@ spec:
                   Default: node.alibabacloud.com/nodepool-id.
                 maxLength: 317
                 type: string
+              probation:
+                description: 'Probation is how long a machine that was repaired for
+                  a fault of its own is marked as less reliable. 0s is off. Default:
+                  7d.'
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration such as 90s, 1h30m or 7d
+                  rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
               quietPeriod:
                 description: 'QuietPeriod is how long a repaired node is spared another
                   repair. Default: 10m.'
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
-                - message: must be a duration such as 90s, 10m or 1h30m
-                  rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                - message: must be a duration such as 90s, 1h30m or 7d
+                  rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
               recurrenceWindow:
                 description: 'RecurrenceWindow is the time within which a fault that
                   returns is left to a person. Default: 1h.'
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
-                - message: must be a duration such as 90s, 10m or 1h30m
-                  rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                - message: must be a duration such as 90s, 1h30m or 7d
+                  rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
+              repeats:
+                description: Repeats says when a machine has failed too often to be
+                  repaired again without a person.
+                properties:
+                  count:
+                    description: 'Count is the number of the incident that goes to
+                      a person. 0 is off. Default: 3.'
+                    maximum: 20
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: must be from 2 to 20, or 0 to turn it off; to leave
+                        every fault to a person, give its rule the action manual
+                      rule: self == 0 || self >= 2
+                  within:
+                    description: 'Within is how far back incidents count. Default:
+                      14d.'
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 90s, 1h30m or 7d
+                      rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
+                type: object
               rules:
                 description: Rules say what to do. The first rule that names a fault
                   handles it.
@@ -407,6 +438,12 @@ spec:
                           skip or approval'
                         rule: '!(has(self.skip) && self.skip && has(self.approval)
                           && self.approval)'
+                    count:
+                      description: Count occurrences within the time Within count
+                        too, though each is shorter than For.
+                      maximum: 32
+                      minimum: 2
+                      type: integer
                     drain:
                       description: DrainRule sets how pods are evicted.
                       properties:
@@ -475,8 +512,8 @@ spec:
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
-                          - message: must be a duration such as 90s, 10m or 1h30m
-                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                          - message: must be a duration such as 90s, 1h30m or 7d
+                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
                         waitFor:
                           description: WaitFor lets some pods finish before any is
                             evicted.
@@ -542,8 +579,9 @@ spec:
                               maxLength: 32
                               type: string
                               x-kubernetes-validations:
-                              - message: must be a duration such as 90s, 10m or 1h30m
-                                rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                              - message: must be a duration such as 90s, 1h30m or
+                                  7d
+                                rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
                           required:
                           - timeout
                           type: object
@@ -573,8 +611,8 @@ spec:
                       maxLength: 32
                       type: string
                       x-kubernetes-validations:
-                      - message: must be a duration such as 90s, 10m or 1h30m
-                        rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                      - message: must be a duration such as 90s, 1h30m or 7d
+                        rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
                     repair:
                       description: RepairRule sets how the machine is repaired.
                       properties:
@@ -679,8 +717,8 @@ spec:
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
-                          - message: must be a duration such as 90s, 10m or 1h30m
-                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                          - message: must be a duration such as 90s, 1h30m or 7d
+                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
                         service:
                           description: Service is the name, as given to --repair-service,
                             that the action external asks.
@@ -692,8 +730,8 @@ spec:
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
-                          - message: must be a duration such as 90s, 10m or 1h30m
-                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                          - message: must be a duration such as 90s, 1h30m or 7d
+                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
                         skip:
                           description: Skip turns the step off.
                           type: boolean
@@ -704,13 +742,13 @@ spec:
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
-                          - message: must be a duration such as 90s, 10m or 1h30m
-                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                          - message: must be a duration such as 90s, 1h30m or 7d
+                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
                       type: object
                       x-kubernetes-validations:
                       - message: settle must be longer than zero, or a call could
                           be sent twice
-                        rule: '!has(self.settle) || !self.settle.matches(''^[0.msh]*$'')'
+                        rule: '!has(self.settle) || !self.settle.matches(''^[0.mshd]*$'')'
                       - message: set action or actions, not both
                         rule: '!(has(self.action) && has(self.actions))'
                       - message: set job when an action is job, and only then
@@ -734,16 +772,16 @@ spec:
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
-                          - message: must be a duration such as 90s, 10m or 1h30m
-                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                          - message: must be a duration such as 90s, 1h30m or 7d
+                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
                         takes:
                           description: 'Takes is how long the repair is expected to
                             take after the drain. Default: 30m.'
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
-                          - message: must be a duration such as 90s, 10m or 1h30m
-                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                          - message: must be a duration such as 90s, 1h30m or 7d
+                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
                       type: object
                     uncordon:
                       description: StepRule holds what cordon, drain, repair and uncordon
@@ -811,25 +849,33 @@ spec:
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
-                          - message: must be a duration such as 90s, 10m or 1h30m
-                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                          - message: must be a duration such as 90s, 1h30m or 7d
+                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
                         timeout:
                           description: 'Timeout fails the plan. It doesn''t run while
                             the cloud or a person is at work. Default: 2h.'
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
-                          - message: must be a duration such as 90s, 10m or 1h30m
-                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                          - message: must be a duration such as 90s, 1h30m or 7d
+                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
                         warnEvery:
                           description: 'WarnEvery is the time between NodeNotRecovery
                             Events. Default: 30m.'
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
-                          - message: must be a duration such as 90s, 10m or 1h30m
-                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')
+                          - message: must be a duration such as 90s, 1h30m or 7d
+                            rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
                       type: object
+                    within:
+                      description: Duration is a length of time such as 90s, 1h30m
+                        or 7d.
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a duration such as 90s, 1h30m or 7d
+                        rule: self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')
                   required:
                   - faults
                   type: object
@@ -838,6 +884,9 @@ spec:
                       also set drain.skip, or remove cordon.skip'
                     rule: '!(has(self.cordon) && has(self.cordon.skip) && self.cordon.skip)
                       || (has(self.drain) && has(self.drain.skip) && self.drain.skip)'
+                  - message: 'set count and within together, such as count: 3 and
+                      within: 1h'
+                    rule: has(self.count) == has(self.within)
                 maxItems: 32
                 minItems: 1
                 type: array
@@ -958,6 +1007,140 @@ spec:
                   one runs, the first policy by name has a new one every 10 seconds.
                 format: date-time
                 type: string
+              inheritances:
+                description: Inheritances wait for their nodes to take them in.
+                items:
+                  description: Inheritance is the incidents that a node's machine
+                    or GPUs had under other names.
+                  properties:
+                    incidents:
+                      items:
+                        description: Incident is one outage for a fault of the machine's
+                          own that called for a reset or more, however many faults
+                          and plans it took.
+                        properties:
+                          at:
+                            format: date-time
+                            type: string
+                          driver:
+                            description: Driver is the version of the GPU driver at
+                              the time, if an agent said.
+                            type: string
+                          endedAt:
+                            format: date-time
+                            type: string
+                          faults:
+                            items:
+                              description: Symptom is one fault of an incident.
+                              properties:
+                                device:
+                                  description: Device names a part of a machine. Any
+                                    field may be empty.
+                                  properties:
+                                    address:
+                                      description: Address is its place on the PCI
+                                        bus, such as 0000:3b:00.0.
+                                      type: string
+                                    kind:
+                                      description: Kind is a word such as gpu or nic.
+                                      type: string
+                                    serial:
+                                      type: string
+                                    uuid:
+                                      type: string
+                                  type: object
+                                evidence:
+                                  description: Evidence is the source's own words.
+                                  type: string
+                                name:
+                                  type: string
+                                since:
+                                  format: date-time
+                                  type: string
+                                source:
+                                  description: Source says who raised a fault.
+                                  type: string
+                              required:
+                              - name
+                              - since
+                              - source
+                              type: object
+                            type: array
+                          id:
+                            description: ID is that of its first plan, and Plan that
+                              of its last.
+                            type: string
+                          machine:
+                            description: Machine is its system UUID, or else its provider
+                              id, or else its Node's UID.
+                            type: string
+                          node:
+                            description: Node is the name that the machine had.
+                            type: string
+                          plan:
+                            type: string
+                          repaired:
+                            description: Repaired is true once anyone has worked on
+                              the machine.
+                            type: boolean
+                          repairs:
+                            items:
+                              description: Attempt is one repair in an incident. Its
+                                action is manual if a person made it, or someone else
+                                rebooted the machine.
+                              properties:
+                                action:
+                                  description: Action is a way to repair a node.
+                                  enum:
+                                  - reset
+                                  - reboot
+                                  - powercycle
+                                  - replace
+                                  - redeploy
+                                  - accept
+                                  - approve
+                                  - command
+                                  - job
+                                  - external
+                                  - manual
+                                  - alert
+                                  type: string
+                                at:
+                                  format: date-time
+                                  type: string
+                                failure:
+                                  description: Failure says why it didn't help, if
+                                    it didn't.
+                                  type: string
+                                plan:
+                                  type: string
+                              required:
+                              - action
+                              - at
+                              - plan
+                              type: object
+                            type: array
+                          retried:
+                            description: Retried is true if a person has asked for
+                              another repair.
+                            type: boolean
+                        required:
+                        - at
+                        - faults
+                        - id
+                        - machine
+                        - node
+                        - plan
+                        type: object
+                      type: array
+                    node:
+                      type: string
+                  required:
+                  - incidents
+                  - node
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               nodes:
                 type: integer
               observedGeneration:

@@ -13,8 +13,11 @@ spec:
       expression: >-
         request.userInfo.username.matches('^system:serviceaccount:[^:]+:nodemend-(ingest|translate|plan|cordon|drain|repair|verify|diagnose)$')
   variables:
-    - {name: taints, expression: "object.spec.?taints.orValue([])"}
-    - {name: oldTaints, expression: "oldObject.spec.?taints.orValue([])"}
+    # The taint of probation is only a hint to the scheduler, and any function may set or lift it.
+    - name: taints
+      expression: object.spec.?taints.orValue([]).filter(t, t.key != 'nodemend.io/probation' || t.effect != 'PreferNoSchedule')
+    - name: oldTaints
+      expression: oldObject.spec.?taints.orValue([]).filter(t, t.key != 'nodemend.io/probation' || t.effect != 'PreferNoSchedule')
     - {name: fence, expression: "'node.kubernetes.io/out-of-service'"}
   validations:
     - expression: >-
@@ -24,7 +27,7 @@ spec:
     - expression: >-
         variables.taints.filter(t, t.key != variables.fence) == variables.oldTaints.filter(t, t.key != variables.fence) &&
         object.spec.?providerID.orValue('') == oldObject.spec.?providerID.orValue('')
-      message: nodemend's functions may not change a node's taints or provider id, but for the fence
+      message: nodemend's functions may not change a node's taints or provider id, but for the fence and probation
     - expression: >-
         variables.taints == variables.oldTaints || request.userInfo.username.endsWith(':nodemend-repair') &&
         (!variables.taints.exists(t, t.key == variables.fence) ||

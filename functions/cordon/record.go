@@ -5,6 +5,7 @@ import (
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/core/faults"
+	"github.com/nodemend/nodemend/shared/core/incidents"
 	"github.com/nodemend/nodemend/shared/core/marks"
 	"github.com/nodemend/nodemend/shared/core/view"
 )
@@ -44,6 +45,7 @@ func Lift(v *view.View, node *corev1.Node) {
 	if asked || !v.Procedure().Uncordon.Skip {
 		node.Spec.Unschedulable = false
 	}
+	incidents.BeginProbation(v, node)
 	marks.Disown(node)
 	marks.Unprotect(node)
 	marks.SetLatchedFaults(node, nil)

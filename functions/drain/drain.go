@@ -13,6 +13,7 @@ import (
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/core/drains"
+	"github.com/nodemend/nodemend/shared/core/plans"
 	"github.com/nodemend/nodemend/shared/core/pods"
 	"github.com/nodemend/nodemend/shared/core/view"
 	"github.com/nodemend/nodemend/shared/events"
@@ -59,7 +60,7 @@ func drain(ctx context.Context, p *pass.Pass) error {
 	for _, pod := range left.Evict {
 		switch err := p.Env.Cluster.Evict(ctx, pod); {
 		case err == nil:
-			p.TellPod(ctx, pod, pass.EvictedForRepair, fmt.Sprintf("Evicted from the node %s, which has the fault %s. To see more: nodemend why %[1]s", p.Name, p.Plan().Fault))
+			p.TellPod(ctx, pod, pass.EvictedForRepair, fmt.Sprintf("Evicted from the node %s for %s. To see more: nodemend why %[1]s", p.Name, plans.Cause(p.Plan())))
 			fallthrough
 		case apierrors.IsNotFound(err), apierrors.IsConflict(err):
 			// A conflict is another pod under the same name, which the next pass sees.

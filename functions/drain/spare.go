@@ -86,7 +86,7 @@ func Checkpoints(v *view.View, local, peers []*corev1.Pod) (requests []Checkpoin
 			until = checkpoint.Deadline
 		}
 		if !checkpoint.Asked {
-			requests = append(requests, CheckpointRequest{pod, plan.Fault + " on " + v.Name, checkpoint.Deadline})
+			requests = append(requests, CheckpointRequest{pod, plans.Cause(plan) + " on " + v.Name, checkpoint.Deadline})
 		}
 	}
 	if len(saving) == 0 {

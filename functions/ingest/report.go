@@ -62,7 +62,10 @@ func (r report) end(v *view.View, last *api.Fault) string {
 	case !r.at.IsZero() && r.at.Before(began(last, v.Now)):
 		return "left as it is, since the fault began after this ended"
 	}
-	v.Catalogue().Dismiss(last, v.Node)
+	upheld, onsets := last.Upheld, last.Onsets
+	if v.Catalogue().Dismiss(last, v.Node); r.claim == resolved {
+		last.Upheld, last.Onsets = upheld, onsets // An alert that comes and goes is what a rule's count is for.
+	}
 	return "ended"
 }
 
@@ -74,7 +77,7 @@ func (r report) raise(v *view.View, d *faults.Definition, last *api.Fault) strin
 	switch {
 	case r.test && last != nil && !last.Test && stillMatters(v, last):
 		return "not recorded, since a test can't take the place of the real fault on the record"
-	case last != nil && last.State == api.Active:
+	case last != nil && last.State == api.Active && !last.InLull():
 		if last.Source == api.FromReport && r.at.Truncate(time.Second).After(readingTime(last)) {
 			last.Reading = r.reading()
 		}

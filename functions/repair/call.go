@@ -7,10 +7,12 @@ import (
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/core/actions"
+	"github.com/nodemend/nodemend/shared/core/claims"
 	"github.com/nodemend/nodemend/shared/core/health"
 	"github.com/nodemend/nodemend/shared/core/plans"
 	"github.com/nodemend/nodemend/shared/core/power"
 	"github.com/nodemend/nodemend/shared/core/review"
+	"github.com/nodemend/nodemend/shared/events"
 	"github.com/nodemend/nodemend/shared/pass"
 	"github.com/nodemend/nodemend/shared/provider"
 	"github.com/nodemend/nodemend/shared/text"
@@ -53,6 +55,7 @@ func call(ctx context.Context, p *pass.Pass) error {
 func callOf(p *pass.Pass) (actions.Behaviour, actions.Call) {
 	return actions.Of(p.Plan().Action()).Behaviour, actions.Call{
 		Now: p.Now, Node: p.Node, Machine: p.Machine, Plan: p.Plan(), Procedure: p.Procedure(), Fault: p.Fault(),
+		Claim:     func() events.Claim { return claims.Of(p.Record, p.Node, p.Catalogue(), p.Now) },
 		Providers: p.Env.Providers, Jobs: p, Services: p.Env.Services, Successors: successors{p},
 	}
 }

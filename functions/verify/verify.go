@@ -3,9 +3,13 @@ package verify
 
 import (
 	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/core/health"
+	"github.com/nodemend/nodemend/shared/core/jobs"
 	"github.com/nodemend/nodemend/shared/core/view"
 	"github.com/nodemend/nodemend/shared/events"
 	"github.com/nodemend/nodemend/shared/pass"
@@ -13,7 +17,14 @@ import (
 )
 
 // New returns the function.
-func New(env pass.Env) events.Handler { return env.Handler(pass.When(view.Verify, verify)) }
+func New(env pass.Env) events.Handler {
+	return env.Handler(func(ctx context.Context, p *pass.Pass) error {
+		if p.May(view.Verify) {
+			return verify(ctx, p)
+		}
+		return deleteChecks(ctx, p)
+	})
+}
 
 func verify(ctx context.Context, p *pass.Pass) error {
 	health.Probe(p.View)
@@ -25,7 +36,9 @@ func verify(ctx context.Context, p *pass.Pass) error {
 	default:
 		state, err := p.JobState(ctx, proof.Job)
 		if state.Ended {
-			proofEnded(p.View, state.Succeeded, state.Said)
+			proofEnded(p.View, state)
+		}
+		if state.Succeeded {
 			health.Probe(p.View)
 		}
 		return err
@@ -33,6 +46,13 @@ func verify(ctx context.Context, p *pass.Pass) error {
 }
 
 func startProof(ctx context.Context, p *pass.Pass, proof *api.Proof) error {
+	onNode, err := p.Pods()
+	if err != nil {
+		return fmt.Errorf("listing the pods of %s: %w", p.Name, err)
+	}
+	if !makeRoom(p.View, onNode) {
+		return nil
+	}
 	if err := p.Commit(ctx); err != nil {
 		return err
 	}
@@ -41,9 +61,31 @@ func startProof(ctx context.Context, p *pass.Pass, proof *api.Proof) error {
 	case err == nil:
 		proof.Phase = api.Running
 	case provider.EffectOf(err) == provider.Refused:
-		proofEnded(p.View, false, err.Error())
+		proofEnded(p.View, jobs.State{Said: err.Error()})
 	default:
 		return err
 	}
+	return nil
+}
+
+// deleteChecks removes the Jobs of plans that have ended, so that none keeps a GPU from the node's work.
+func deleteChecks(ctx context.Context, p *pass.Pass) error {
+	spent := health.SpentChecks(p.View)
+	if len(spent) == 0 {
+		return nil
+	}
+	if err := p.Commit(ctx); err != nil {
+		return err
+	}
+	for _, ref := range spent {
+		namespace, name := jobs.Split(ref)
+		switch err := p.Env.Cluster.DeleteJob(ctx, namespace, name); {
+		case pass.Refused(err):
+			p.Env.Log.Warn("a health check's Job is left to its time to live; give nodemend the right to delete Jobs", "job", ref, "error", err)
+		case err != nil && !apierrors.IsNotFound(err):
+			return fmt.Errorf("deleting the Job %s: %w", ref, err)
+		}
+	}
+	p.Status().CheckJobs = nil
 	return nil
 }

@@ -127,6 +127,7 @@ func (w *Watch) absorb(n news) {
 			p.unpublished = true // It may have taken a slot and stepped back, which shows that Redis is out of date.
 		}
 		t.record, w.stale[name] = record, true
+		w.reconsiderHeirs(w.register.Keep(name, record))
 	}
 	for _, d := range n.done {
 		w.delivered(d)

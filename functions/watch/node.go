@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
@@ -14,6 +15,7 @@ import (
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/core/drains"
 	"github.com/nodemend/nodemend/shared/core/gate"
+	"github.com/nodemend/nodemend/shared/core/health"
 	"github.com/nodemend/nodemend/shared/core/hypernodes"
 	"github.com/nodemend/nodemend/shared/core/pools"
 	"github.com/nodemend/nodemend/shared/core/power"
@@ -40,7 +42,7 @@ type tracked struct {
 	overdue bool
 
 	// Each lane has one event in flight. Steps never wait for a diagnosis or a receiver.
-	steps, power, diagnosis, alerts, upkeep lane
+	steps, power, diagnosis, alerts, upkeep, checks lane
 	// unsavedSince is when the record as it is stored first needed a write.
 	unsavedSince   time.Time
 	unsavedVersion string
@@ -55,10 +57,10 @@ type outlook struct {
 	// pool and policy are the open plan's, and home is the node's own pool.
 	pool, policy, home string
 	// needsCount is true if the step goes by the pool's fuse or slots.
-	needsCount       bool
-	admitted         bool
-	diagnosis, power string
-	wake             time.Time
+	needsCount               bool
+	admitted                 bool
+	diagnosis, power, checks string
+	wake                     time.Time
 }
 
 var stepEvents = map[api.Step]events.Type{
@@ -101,12 +103,13 @@ func (w *Watch) forecast(name string) {
 	if !o.Saves || !t.outlook.Saves || t.unsavedVersion != stored.ResourceVersion {
 		t.unsavedSince, t.unsavedVersion = w.now, stored.ResourceVersion
 	}
-	o.wake, o.power = v.Wake, power.Due(v)
+	o.wake, o.power, o.checks = v.Wake, power.Due(v), strings.Join(health.SpentChecks(v), " ")
 	t.outlook, t.listed = o, nil
 	if entry, ok := providers.EntryOf(t.node, t.record); ok && (v.Policy() != nil || entry.Following) {
 		t.listed = &entry
 	}
 	w.count(t, v, stored)
+	w.reconsiderHeirs(w.register.See(name, t.node))
 	w.pending[name] = true
 }
 
@@ -142,13 +145,14 @@ func (w *Watch) eventsFor(name string) []event.Event {
 	alarm = earliest(alarm, later)
 	offer(&t.upkeep, kind, key, stepPace, background)
 	offer(&t.power, events.StepRepair, t.outlook.power, pollPace, underWay)
+	offer(&t.checks, events.StepVerify, t.outlook.checks, stepPace, background)
 	offer(&t.diagnosis, events.StepDiagnose, t.outlook.diagnosis, cloudPace, ordinary)
 	offer(&t.alerts, events.PlanUpdated, w.untold(t), alertPace, ordinary)
 
 	if delete(w.alarms, name); !alarm.IsZero() {
 		w.alarms[name] = alarm
 	}
-	if t.node == nil && t.record == nil && len(t.slices) == 0 && !t.steps.busy && !t.power.busy && !t.diagnosis.busy && !t.alerts.busy && !t.upkeep.busy {
+	if t.node == nil && t.record == nil && len(t.slices) == 0 && !t.steps.busy && !t.power.busy && !t.diagnosis.busy && !t.alerts.busy && !t.upkeep.busy && !t.checks.busy {
 		delete(w.nodes, name)
 	}
 	return due

@@ -57,6 +57,9 @@ func (w *Watch) setPolicy(name string, raw *api.RepairPolicy) {
 		everyNode = raw.Generation != was.Generation || !maps.Equal(raw.Annotations, was.Annotations) || !raw.DeletionTimestamp.Equal(was.DeletionTimestamp)
 		openPlans = !pools.DecideAlike(&raw.Status, &was.Status)
 		g.policy = policy.Compile(raw)
+		for _, inheritance := range raw.Status.Inheritances {
+			w.stale[inheritance.Node] = true
+		}
 		if !equality.Semantic.DeepEqual(&raw.Status, &was.Status) && !equality.Semantic.DeepEqual(&raw.Status, &g.counted) {
 			w.heedOtherLeader(g)
 		}

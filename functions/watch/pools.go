@@ -108,6 +108,7 @@ func (w *Watch) tally(g *governed) {
 		}
 	}
 	g.counted = pools.Summary(g.policy, counted, slices.Sorted(maps.Keys(w.shared[g.policy.Name])), w.now)
+	g.counted.Inheritances = w.heirsOf(g.policy.Name)
 }
 
 func (w *Watch) publishPools(ctx context.Context) {

@@ -15,6 +15,7 @@ import (
 	"github.com/cloudevents/sdk-go/v2/event"
 
 	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/core/incidents"
 	"github.com/nodemend/nodemend/shared/core/policy"
 	"github.com/nodemend/nodemend/shared/events"
 	"github.com/nodemend/nodemend/shared/pass"
@@ -63,6 +64,10 @@ type Watch struct {
 	shared map[string]map[string]bool
 	// sliceNodes holds the node of each ResourceSlice.
 	sliceNodes map[string]string
+	// register finds the machines and GPUs that have moved. heirs is its last word, unless heirsStale.
+	register   *incidents.Register
+	heirs      []api.Inheritance
+	heirsStale bool
 	// flights holds the events about nodes that are yet to be Done, by id.
 	flights map[string]flight
 
@@ -83,7 +88,7 @@ func New(env pass.Env, options Options) *Watch {
 		inbox: newInbox(), env: env, options: options,
 		nodes: map[string]*tracked{}, policies: map[string]*governed{}, pools: map[string]*pool{},
 		stale: map[string]bool{}, pending: map[string]bool{}, alarms: map[string]time.Time{}, shared: map[string]map[string]bool{},
-		sliceNodes: map[string]string{}, flights: map[string]flight{},
+		sliceNodes: map[string]string{}, flights: map[string]flight{}, register: incidents.NewRegister(),
 		resyncAt: env.Now().Add(options.Resync), instance: strconv.FormatInt(env.Now().UnixNano(), 36),
 	}
 }

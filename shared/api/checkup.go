@@ -93,6 +93,8 @@ type Dismissal struct {
 // Inventory is the parts that a machine is judged against.
 type Inventory struct {
 	Driver string `json:"driver,omitempty"`
+	// +optional
+	System System `json:"system,omitzero"`
 	// GPUs are those that the driver has listed, and Bus the GPUs and NVSwitches on the PCI bus.
 	GPUs []GPU    `json:"gpus,omitempty"`
 	Bus  []Device `json:"bus,omitempty"`
@@ -100,10 +102,19 @@ type Inventory struct {
 	Ports []Port `json:"ports,omitempty"`
 }
 
+// System is what a machine's firmware says of it.
+type System struct {
+	Vendor  string `json:"vendor,omitempty"`
+	Product string `json:"product,omitempty"`
+	Serial  string `json:"serial,omitempty"`
+	BIOS    string `json:"bios,omitempty"`
+}
+
 // GPU is one of the inventory.
 type GPU struct {
 	Device `json:",inline"`
 	Model  string `json:"model,omitempty"`
+	VBIOS  string `json:"vbios,omitempty"`
 	// Lanes is the widest that its PCIe link has been.
 	Lanes int `json:"lanes,omitempty"`
 	// NoReset says why it can't be reset alone.
@@ -113,9 +124,10 @@ type GPU struct {
 // Port is one of the inventory.
 type Port struct {
 	// Name is such as mlx5_0, and Address the PCI address of that adapter.
-	Name    string `json:"name"`
-	Address string `json:"address,omitempty"`
-	Number  int    `json:"number"`
+	Name     string `json:"name"`
+	Address  string `json:"address,omitempty"`
+	Number   int    `json:"number"`
+	Firmware string `json:"firmware,omitempty"`
 	// Rate is the fastest that it has been, in Gb/s.
 	Rate int `json:"rate,omitempty"`
 }

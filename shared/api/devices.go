@@ -44,6 +44,9 @@ type LikeMachines struct {
 	Devices Devices `json:"devices"`
 }
 
+// KindGPU is the kind of a Device that is a GPU.
+const KindGPU = "gpu"
+
 // Device names a part of a machine. Any field may be empty.
 type Device struct {
 	// Kind is a word such as gpu or nic.

@@ -58,6 +58,10 @@ type Fault struct {
 	Due bool `json:"due,omitempty"`
 	// Crossings are the last times that occurrences of this fault became due.
 	Crossings []metav1.MicroTime `json:"crossings,omitempty"`
+	// Onsets are the last times at which it began, kept while its rule has a count.
+	Onsets []metav1.MicroTime `json:"onsets,omitempty"`
+	// Upheld is set while the fault stands whatever its source says.
+	Upheld *Upheld `json:"upheld,omitempty"`
 	// LeftToPerson keeps this occurrence from starting another plan.
 	LeftToPerson bool `json:"leftToPerson,omitempty"`
 	// Rung is the place of the action that this occurrence gets among its rule's actions, from 0.
@@ -84,6 +88,20 @@ type Fault struct {
 	Event     *CloudEvent `json:"event,omitempty"`
 	Diagnosis *Diagnosis  `json:"diagnosis,omitempty"`
 }
+
+// Upheld is nodemend's own finding that a fault isn't over. A repair, a new boot or a person's word ends it.
+type Upheld struct {
+	// Because is the evidence: the fault comes and goes, or a health check has failed.
+	Because string `json:"because"`
+	BootID  string `json:"bootID,omitempty"`
+	// After is the plan whose repair didn't help, if there is one.
+	After string `json:"after,omitempty"`
+	// Lull is true while the source says that the fault is over.
+	Lull bool `json:"lull,omitempty"`
+}
+
+// InLull reports whether the fault stands only because it is upheld.
+func (f *Fault) InLull() bool { return f.Upheld != nil && f.Upheld.Lull }
 
 // EventID is the id of the cloud's event, or empty.
 func (f *Fault) EventID() string {

@@ -37,6 +37,8 @@ type Plan struct {
 	Route *Route `json:"route,omitempty"`
 	// Recurrence says how the fault came back. Such a plan cordons the node, drains it if it is broken now, and fails.
 	Recurrence string `json:"recurrence,omitempty"`
+	// Repeat is set with it if the machine has had too many incidents.
+	Repeat *Repeat `json:"repeat,omitempty"`
 
 	CreatedAt metav1.MicroTime `json:"createdAt"`
 	// +optional
@@ -89,6 +91,8 @@ type Plan struct {
 	Ticket string `json:"ticket,omitempty"`
 	// Assignee is who has that ticket, by the repair service's word.
 	Assignee string `json:"assignee,omitempty"`
+	// HandedBack is true once a person has released the node, so that it owes its health check.
+	HandedBack bool `json:"handedBack,omitempty"`
 	// Failure says why the plan failed.
 	Failure string            `json:"failure,omitempty"`
 	Ending  *Ending           `json:"ending,omitempty"`
@@ -347,6 +351,8 @@ type VerifyProgress struct {
 	// LacksDevices is true while only missing devices keep the node out, and nodemend rebaseline could accept that.
 	LacksDevices bool   `json:"lacksDevices,omitempty"`
 	Proof        *Proof `json:"proof,omitempty"`
+	// Empties is true while the node is drained to free its GPUs for the health check.
+	Empties bool `json:"empties,omitempty"`
 }
 
 // Holder is the person who has taken a node.

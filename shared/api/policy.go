@@ -3,6 +3,7 @@ package api
 import (
 	"time"
 
+	str2duration "github.com/xhit/go-str2duration/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
@@ -48,14 +49,14 @@ const (
 	Observe Mode = "Observe"
 )
 
-// Duration is a length of time such as 90s, 10m or 1h30m.
+// Duration is a length of time such as 90s, 1h30m or 7d.
 // +kubebuilder:validation:MaxLength=32
-// +kubebuilder:validation:XValidation:rule=`self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h)){1,3})$')`,message="must be a duration such as 90s, 10m or 1h30m"
+// +kubebuilder:validation:XValidation:rule=`self.matches('^(0|([0-9]{1,5}([.][0-9]{1,3})?(ms|s|m|h|d)){1,3})$')`,message="must be a duration such as 90s, 1h30m or 7d"
 type Duration string
 
 // Or returns the duration, or fallback if it is not set.
 func (d Duration) Or(fallback time.Duration) time.Duration {
-	if parsed, err := time.ParseDuration(string(d)); err == nil {
+	if parsed, err := str2duration.ParseDuration(string(d)); err == nil {
 		return parsed
 	}
 	return fallback
@@ -92,6 +93,10 @@ type RepairPolicySpec struct {
 	QuietPeriod Duration `json:"quietPeriod,omitempty"`
 	// RecurrenceWindow is the time within which a fault that returns is left to a person. Default: 1h.
 	RecurrenceWindow Duration `json:"recurrenceWindow,omitempty"`
+	// Probation is how long a machine that was repaired for a fault of its own is marked as less reliable. 0s is off. Default: 7d.
+	Probation Duration `json:"probation,omitempty"`
+	// +optional
+	Repeats Repeats `json:"repeats,omitzero"`
 	// Diagnose starts ECS's deep diagnosis of the GPU for the faults that call for one.
 	Diagnose bool `json:"diagnose,omitempty"`
 	// DiagnosisWait is how long a reboot waits for a diagnosis. Default: 5m.
@@ -221,6 +226,9 @@ type RepairPolicyStatus struct {
 	Fuse FuseState `json:"fuse,omitempty"`
 	// +listType=atomic
 	Pools []PoolStatus `json:"pools,omitempty"`
+	// Inheritances wait for their nodes to take them in.
+	// +listType=atomic
+	Inheritances []Inheritance `json:"inheritances,omitempty"`
 	// Warnings name unknown faults and risky settings.
 	// +listType=atomic
 	Warnings []string `json:"warnings,omitempty"`

@@ -110,6 +110,12 @@ type RepairPlanStatus struct {
 	Refuses []Verb `json:"refuses,omitempty"`
 	// Timeline holds the latest entries, numbered across plans.
 	Timeline []Entry `json:"timeline,omitempty"`
+	// CheckJobs are the namespace/name of the health checks that are yet to be deleted.
+	CheckJobs []string `json:"checkJobs,omitempty"`
+	// ProbationUntil is set while the node carries the marks of probation.
+	ProbationUntil *metav1.MicroTime `json:"probationUntil,omitempty"`
+	// Incidents are those under this name, and those that its machine or GPUs had under another, oldest first.
+	Incidents []Incident `json:"incidents,omitempty"`
 	// History sums up past plans, oldest first.
 	History []Summary `json:"history,omitempty"`
 }

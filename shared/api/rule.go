@@ -2,6 +2,7 @@ package api
 
 // Rule says how some faults are repaired. A step that is left out runs with its defaults.
 // +kubebuilder:validation:XValidation:rule=`!(has(self.cordon) && has(self.cordon.skip) && self.cordon.skip) || (has(self.drain) && has(self.drain.skip) && self.drain.skip)`,message="a drain needs a cordon, or evicted pods would come back: also set drain.skip, or remove cordon.skip"
+// +kubebuilder:validation:XValidation:rule=`has(self.count) == has(self.within)`,message="set count and within together, such as count: 3 and within: 1h"
 type Rule struct {
 	// Faults holds families (node, gpu, system), fault names, or names with a phase (SystemMaintenance.Reboot:Scheduled).
 	// +kubebuilder:validation:MinItems=1
@@ -11,6 +12,11 @@ type Rule struct {
 	Faults []string `json:"faults"`
 	// For is how long the fault must last. Default: the catalogue's.
 	For Duration `json:"for,omitempty"`
+	// Count occurrences within the time Within count too, though each is shorter than For.
+	// +kubebuilder:validation:Minimum=2
+	// +kubebuilder:validation:Maximum=32
+	Count  int      `json:"count,omitempty"`
+	Within Duration `json:"within,omitempty"`
 	// Urgent lets the repair start outside the policy's windows.
 	Urgent bool `json:"urgent,omitempty"`
 	// +optional
@@ -100,7 +106,7 @@ type DrainRule struct {
 }
 
 // RepairRule sets how the machine is repaired.
-// +kubebuilder:validation:XValidation:rule=`!has(self.settle) || !self.settle.matches('^[0.msh]*$')`,message="settle must be longer than zero, or a call could be sent twice"
+// +kubebuilder:validation:XValidation:rule=`!has(self.settle) || !self.settle.matches('^[0.mshd]*$')`,message="settle must be longer than zero, or a call could be sent twice"
 // +kubebuilder:validation:XValidation:rule=`!(has(self.action) && has(self.actions))`,message="set action or actions, not both"
 // +kubebuilder:validation:XValidation:rule=`has(self.job) == (has(self.action) && self.action == 'job' || has(self.actions) && 'job' in self.actions)`,message="set job when an action is job, and only then"
 // +kubebuilder:validation:XValidation:rule=`has(self.service) == (has(self.action) && self.action == 'external' || has(self.actions) && 'external' in self.actions)`,message="set service when an action is external, and only then"

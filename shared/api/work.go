@@ -50,6 +50,8 @@ type Proof struct {
 	Job string `json:"job"`
 	// BootID is the boot for which the result holds.
 	BootID string `json:"bootID,omitempty"`
+	// Crowded is true if pods had the GPUs when it began, so that its failure says nothing of the machine.
+	Crowded bool `json:"crowded,omitempty"`
 	// Phase is Pending until the Job is created, then Running, Succeeded or Failed.
 	Phase Phase `json:"phase"`
 }

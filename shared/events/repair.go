@@ -21,6 +21,8 @@ type RepairRequest struct {
 	Message string `json:"message,omitempty"`
 	// Deadline is when nodemend stops waiting. The service must not touch the node after it.
 	Deadline time.Time `json:"deadline"`
+	// Claim is what nodemend claim writes, so that a ticket can open complete.
+	Claim Claim `json:"claim,omitzero"`
 }
 
 // Outcome is how a service's repair ended.

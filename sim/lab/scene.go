@@ -83,7 +83,9 @@ func (l *Lab) await(ctx context.Context, what string, done wait.ConditionWithCon
 
 func (l *Lab) nodesReady(ctx context.Context) (bool, error) {
 	nodes, err := l.Client.Nodes(ctx, "")
-	nodes = slices.DeleteFunc(nodes, func(node corev1.Node) bool { return len(node.Spec.Taints) > 0 })
+	nodes = slices.DeleteFunc(nodes, func(node corev1.Node) bool {
+		return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key != api.ProbationKey })
+	})
 	return len(nodes) == len(l.Fleet.Names()), err
 }
 

@@ -1,6 +1,7 @@
 package machines
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,8 +19,23 @@ import (
 // resetTakes is how long a built-in Job runs.
 const resetTakes = 3 * time.Second
 
+// card is a GPU, by the machine and the slot that it came in.
+type card struct{ machine, slot int }
+
+func (m *machine) card(index int) card { return cmp.Or(m.swapped[index], card{m.serial, index}) }
+
 func (m *machine) gpuUUID(index int) string {
-	return fmt.Sprintf("GPU-%08d-0000-4000-8000-%012d", m.serial, index)
+	return fmt.Sprintf("GPU-%08d-0000-4000-8000-%012d", m.card(index).machine, m.card(index).slot)
+}
+
+// SwapGPUs exchanges the GPUs in one slot of two machines, and reboots both. Their faults stay where they were.
+func (f *Fleet) SwapGPUs(node, other string, index int) {
+	f.change(node, func(a *machine) {
+		b := f.find(other)
+		a.swapped[index], b.swapped[index] = b.card(index), a.card(index)
+	})
+	f.Reboot(node)
+	f.Reboot(other)
 }
 
 // grant gives a pod that starts the first GPUs that are free, as the kubelet would. A claim is for one.

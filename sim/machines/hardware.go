@@ -113,7 +113,9 @@ func (f *Fleet) GPUSerial(node string, index int) string {
 	return f.find(node).gpuSerial(index)
 }
 
-func (m *machine) gpuSerial(index int) string { return fmt.Sprintf("165%08d%02d", m.serial, index) }
+func (m *machine) gpuSerial(index int) string {
+	return fmt.Sprintf("165%08d%02d", m.card(index).machine, m.card(index).slot)
+}
 
 func (m *machine) nvidiaSMI(now time.Time) []byte {
 	out := []byte("<nvidia_smi_log><driver_version>580.0-simulated</driver_version>")
@@ -128,7 +130,7 @@ func (m *machine) nvidiaSMI(now time.Time) []byte {
 		if m.shows(gpuNarrowed, i, now) != nil {
 			lanes /= 4
 		}
-		out = fmt.Appendf(out, `<gpu id="0000%s"><product_name>Simulated</product_name><product_architecture>Hopper</product_architecture><serial>%s</serial><uuid>%s</uuid>`+
+		out = fmt.Appendf(out, `<gpu id="0000%s"><product_name>Simulated</product_name><product_architecture>Hopper</product_architecture><vbios_version>96.00.00.00.01</vbios_version><serial>%s</serial><uuid>%s</uuid>`+
 			`<mig_mode><current_mig>%s</current_mig></mig_mode>`+
 			`<pci><pci_gpu_link_info><link_widths><current_link_width>%dx</current_link_width></link_widths></pci_gpu_link_info></pci>`+
 			`<remapped_rows><remapped_row_pending>%s</remapped_row_pending><remapped_row_failure>%s</remapped_row_failure></remapped_rows></gpu>`,

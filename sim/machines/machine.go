@@ -48,6 +48,8 @@ type machine struct {
 	bootedAt, upSince time.Time
 	ailments          []*ailment
 	lost              []loss
+	// swapped holds, by slot, the GPUs that came from another machine.
+	swapped map[int]card
 	// slice is what its DRA driver last published.
 	slice *resourcev1.ResourceSlice
 
@@ -94,7 +96,7 @@ func (f *Fleet) add(spec Spec) *machine {
 	spec.Kind = cmp.Or(spec.Kind, alibaba.ECS)
 	f.serial++
 	m := &machine{Spec: spec, serial: f.serial, upSince: f.options.Now().Add(-time.Hour), mustJoin: true, saving: map[string]time.Time{}, hardware: simcloud.Hardware{Running: true}}
-	m.addedAt, m.granted = f.options.Now(), map[types.UID][]int{}
+	m.addedAt, m.granted, m.swapped = f.options.Now(), map[types.UID][]int{}, map[int]card{}
 	// The cloud also powers a machine of another kind, under an id that no Node gives away.
 	prefix := map[provider.Kind]string{alibaba.ECS: "i", alibaba.Lingjun: "e01", provider.Other: "metal"}[spec.Kind]
 	m.id = fmt.Sprintf("%s-sim%05d", prefix, m.serial)
@@ -122,6 +124,16 @@ func (f *Fleet) Leave(node string) {
 // Rejoin deletes a machine's Node if it has one, and registers a new one as soon as the machine runs.
 func (f *Fleet) Rejoin(node string) {
 	f.change(node, func(m *machine) { m.mustLeave, m.mustJoin, m.away = true, true, false })
+}
+
+// Rename has a machine that has left join under another name.
+func (f *Fleet) Rename(node, name string) {
+	defer f.lock()()
+	m := f.find(node)
+	delete(f.byName, node)
+	delete(f.due, node)
+	m.Name, m.mustJoin, m.away, f.byName[name] = name, true, false, m
+	f.wake(name)
 }
 
 // Replace stops a machine, and puts a healthy one with a new Node under its name. That one is in no hypernode.

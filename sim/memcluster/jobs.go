@@ -30,8 +30,34 @@ func (c *Cluster) CreateJob(ctx context.Context, job *batchv1.Job) error {
 		pod := corev1.Pod{ObjectMeta: stored.Spec.Template.ObjectMeta, Spec: stored.Spec.Template.Spec}
 		pod.Namespace, pod.Name = stored.Namespace, stored.Name
 		pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(stored, batchv1.SchemeGroupVersion.WithKind("Job"))}
+		pod.Spec.NodeName = nodeOf(stored)
 		c.addPod(pod)
 		return stored, nil
+	})
+	return err
+}
+
+// nodeOf stands in for the scheduler, for a pod that its affinity ties to one node.
+func nodeOf(job *batchv1.Job) string {
+	spec := job.Spec.Template.Spec
+	if spec.NodeName != "" || spec.Affinity == nil {
+		return spec.NodeName
+	}
+	return spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms[0].MatchFields[0].Values[0]
+}
+
+// DeleteJob deletes a Job and its pod.
+func (c *Cluster) DeleteJob(ctx context.Context, namespace, name string) error {
+	_, err := serve(ctx, c, Request{"delete", "jobs", name}, func() (*batchv1.Job, error) {
+		job, err := c.jobs.get(namespace, name)
+		if err != nil {
+			return nil, err
+		}
+		c.jobs.remove(namespace, name)
+		if pod, err := c.pods.get(namespace, name); err == nil {
+			c.deletePod(pod, *pod.Spec.TerminationGracePeriodSeconds)
+		}
+		return job, nil
 	})
 	return err
 }
@@ -47,7 +73,7 @@ func (c *Cluster) ApplyJobTemplate(_ context.Context, template *batchv1.CronJob)
 // Jobs returns the Jobs that were made for a node, which are shared and must not be changed.
 func (c *Cluster) Jobs(node string) []*batchv1.Job {
 	defer c.lock()()
-	return slices.DeleteFunc(slices.Clone(c.jobs.rows), func(job *batchv1.Job) bool { return job.Spec.Template.Spec.NodeName != node })
+	return slices.DeleteFunc(slices.Clone(c.jobs.rows), func(job *batchv1.Job) bool { return nodeOf(job) != node })
 }
 
 // endJobs is the Job controller for Jobs of one pod and no second try.

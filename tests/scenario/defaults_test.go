@@ -223,7 +223,7 @@ func TestEveryEvictedPodIsToldOfTheNodeAndTheFault(t *testing.T) {
 		raised := s.Cluster.Events(pod.Name)
 		require.Len(t, raised, 1)
 		require.EqualValues(t, pass.EvictedForRepair, raised[0].Reason)
-		require.Contains(t, raised[0].Message, "node gpu-1, which has the fault "+xid48)
+		require.Contains(t, raised[0].Message, "node gpu-1 for "+xid48)
 	}
 }
 

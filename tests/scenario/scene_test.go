@@ -205,6 +205,7 @@ func (s scene) nodeWrites() int {
 func (s scene) marks(name string) map[string]string {
 	marks := maps.Clone(s.Node(name).Annotations)
 	delete(marks, memory)
+	delete(marks, "nodemend.io/probation-after")
 	return marks
 }
 

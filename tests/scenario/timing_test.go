@@ -129,7 +129,7 @@ func TestADateThatCannotBeMetIsToldAtOnce(t *testing.T) {
 }
 
 func TestAMachineIsRebootedNoMoreOftenThanItsBudgetWhateverTheFault(t *testing.T) {
-	s := slow(t, 1, "budgets: {rebootsPerDay: 2}\n"+everything)
+	s := slow(t, 1, "budgets: {rebootsPerDay: 2}\nrepeats: {count: 0}\n"+everything)
 	for _, fault := range []string{xid48, "KernelDeadlock"} {
 		s.Fleet.Break(node, fault)
 		s.Run(time.Hour)

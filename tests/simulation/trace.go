@@ -65,7 +65,7 @@ func (n narrator) ObserveNode(name string, node *corev1.Node) {
 	if node.Spec.Unschedulable {
 		state = append(state, "cordoned")
 	}
-	if len(node.Spec.Taints) > 0 {
+	if slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key != api.ProbationKey }) {
 		state = append(state, "fenced")
 		n.result.Seen["fence"]++
 	}

@@ -93,7 +93,7 @@ func (r *run) afterRequest(request memcluster.Request, err error) error {
 	}
 	r.check.Requested(pass, request.Verb, request.Resource, request.Name)
 	switch node := r.Running().Event.Subject(); {
-	case request.Resource == "jobs" && request.Write():
+	case request.Resource == "jobs" && request.Verb == "create":
 		r.note("Job", "%s creates the Job %s for %s (performed: %t)", pass.Name, request.Name, node, err == nil)
 		r.check.JobCreated(pass, node, request.Name, err == nil)
 	case request.Resource == "pods/eviction" && apierrors.IsTooManyRequests(err):

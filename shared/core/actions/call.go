@@ -36,6 +36,7 @@ type Call struct {
 	// Procedure is the one that the plan goes by. Fault is nil once it is over.
 	Procedure api.Procedure
 	Fault     *api.Fault
+	Claim     func() events.Claim
 
 	Providers  provider.Set
 	Jobs       Jobs

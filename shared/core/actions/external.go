@@ -37,7 +37,7 @@ func (external) Send(ctx context.Context, c Call) (string, error) {
 	plan := c.Plan
 	return "", c.Services.Ask(ctx, plan.Procedure.Service, events.RepairRequest{
 		Node: c.Node.Name, ProviderID: plan.Machine.ProviderID, BootID: plan.BootID, Plan: plan.ID,
-		Fault: plan.Fault, Message: c.Fault.Message, Deadline: Deadline(plan).UTC(),
+		Fault: plan.Fault, Message: c.Fault.Message, Deadline: Deadline(plan).UTC(), Claim: c.Claim(),
 	}, c.Now)
 }
 

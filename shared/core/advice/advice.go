@@ -114,7 +114,7 @@ func moves(status *api.RepairPlanStatus) []Move {
 	switch {
 	case status.OpenPlan() == nil && fault != nil && fault.LeftToPerson:
 		return []Move{Retry, Dismiss}
-	case plans.Replacing(status.OpenPlan()) && (status.Reason == api.AwaitingReplacement || status.Reason == api.RepairPlanFailed):
+	case plans.Replacing(status.OpenPlan()) && slices.Contains(status.Refuses, api.VerbHold): // The machine is gone.
 		return []Move{Why, Cancel}
 	case status.Reason == api.Held && slices.Contains(status.Refuses, api.VerbRelease):
 		return []Move{Why, Retry, Dismiss}

@@ -87,6 +87,7 @@ func NodeGone(status *api.RepairPlanStatus) {
 	for i := range status.Faults {
 		f := &status.Faults[i]
 		f.NodeGone, f.State = f.NodeGone || latched[f.Name] != "" && f.BootID != "", api.Ended
+		f.Upheld = nil
 	}
 }
 
@@ -263,12 +264,17 @@ func (t *tracker) refresh(d *Definition, f *api.Fault, condition *corev1.NodeCon
 	}
 }
 
-// Raise records a new occurrence in place of the last one, of which only the count of crossings is kept.
+// Raise records a new occurrence in place of the last one, of which only the counts are kept. An upheld fault goes on as it stood.
 func Raise(status *api.RepairPlanStatus, fault api.Fault) *api.Fault {
 	fault.State = api.Active
 	fault.Reason, fault.Message = text.Clean(fault.Reason, MaxReason), text.Clean(fault.Message, MaxMessage)
 	if last := status.FindFaultOn(fault.Name, fault.EventID(), fault.Device); last != nil {
-		fault.Crossings = last.Crossings
+		fault.Crossings, fault.Onsets = last.Crossings, last.Onsets
+		if last.Upheld != nil && !fault.Test {
+			fault.Upheld, fault.Due, fault.LeftToPerson = last.Upheld, last.Due, last.LeftToPerson
+			fault.Rung, fault.RuledOut, fault.Retried = last.Rung, last.RuledOut, last.Retried
+			fault.Upheld.Lull = false
+		}
 		*last = fault
 		return last
 	}
@@ -279,6 +285,7 @@ func Raise(status *api.RepairPlanStatus, fault api.Fault) *api.Fault {
 // Dismiss ends a fault on a person's word. A Condition that stays True raises it again only when it next changes.
 func (c Catalogue) Dismiss(f *api.Fault, node *corev1.Node) {
 	f.State, f.Dismissed, f.FoundAt = api.Ended, true, c.found(f, node)
+	f.Upheld, f.Onsets = nil, nil
 	if f.Source == api.FromCondition || f.Source == api.FromAgent {
 		f.Reading = readingOf(Condition(node, c.Of(f).conditionType))
 	}
@@ -302,8 +309,10 @@ func (c Catalogue) Shown(f *api.Fault, node *corev1.Node) bool {
 
 // Stands reports whether a fault is there by anyone's word. A report, and a GPU fault that its detector has forgotten, are not Shown.
 func (c Catalogue) Stands(f *api.Fault, node *corev1.Node) bool {
-	return c.Shown(f, node) || f.State == api.Active && (f.Latched || f.Source == api.FromReport || f.Source == api.FromAgent)
+	return c.Shown(f, node) || f.State == api.Active && !f.InLull() && (f.Latched || f.Source == api.FromReport || f.Source == api.FromAgent)
 }
 
 // Dismissible reports whether a person's word can end the fault. Only the cloud ends its events, and only the kubelet says Ready.
-func Dismissible(f *api.Fault) bool { return f != nil && f.Source != api.FromCloud && f.Name != Ready }
+func Dismissible(f *api.Fault) bool {
+	return f != nil && f.Source != api.FromCloud && (f.Name != Ready || f.InLull())
+}

@@ -6,6 +6,7 @@ import (
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/core/actions"
 	"github.com/nodemend/nodemend/shared/core/marks"
+	"github.com/nodemend/nodemend/shared/core/plans"
 	"github.com/nodemend/nodemend/shared/core/triage"
 	"github.com/nodemend/nodemend/shared/core/view"
 )
@@ -49,7 +50,7 @@ func approved(v *view.View) *view.Block {
 	if !rule.Approval || plan.Approved(step) {
 		return nil
 	}
-	block := blockFor(api.ApprovalRequired, "Approval is needed to %s for %s. %s", stepWords(v, step), plan.Fault, because)
+	block := blockFor(api.ApprovalRequired, "Approval is needed to %s for %s. %s", stepWords(v, step), plans.Cause(plan), because)
 	block.Question = marks.Question{Plan: plan.ID, Step: step, Label: rule.ApprovalLabel}
 	return block
 }

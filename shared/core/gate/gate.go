@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/core/health"
 	"github.com/nodemend/nodemend/shared/core/marks"
 	"github.com/nodemend/nodemend/shared/core/plans"
 	"github.com/nodemend/nodemend/shared/core/policy"
@@ -58,6 +59,7 @@ var guards = []struct {
 	{[]view.Task{view.Uncordon}, nothingStands},
 	{[]view.Task{view.Call}, diagnosisDone},
 	{[]view.Task{view.Cordon, view.Drain, view.Call, view.Uncordon}, approved},
+	{[]view.Task{""}, committedStaysApproved},
 	{[]view.Task{view.Call}, siblingsAtBarrier},
 	{[]view.Task{view.Call}, refusalPassed},
 	{[]view.Task{view.Settle}, callHadItsTime},
@@ -92,6 +94,7 @@ func policyStands(v *view.View) *view.Block {
 
 func faultIsTrue(v *view.View) *view.Block {
 	switch f := v.Fault(); {
+	case health.Emptying(v):
 	case f == nil:
 		return blockFor(api.FaultEnded, "%s is over.", v.Plan().Fault)
 	case f.State != api.Active || f.Event != nil && f.Event.UnclearSince != nil:
@@ -141,7 +144,7 @@ func notSwitchedOff(v *view.View) *view.Block {
 // agentHadItsSay gives a node's agent a moment to name the GPU of a fault that a detector was quicker to report.
 func agentHadItsSay(v *view.View) *view.Block {
 	const moment = 3 * time.Second
-	if f := v.Fault(); f.Device == nil && v.Catalogue().Of(f).Resets && v.Node.Annotations[api.CheckupAnnotation] != "" && !v.Reached(v.Plan().CreatedAt.Add(moment)) {
+	if f := v.Fault(); f != nil && f.Device == nil && v.Catalogue().Of(f).Resets && v.Node.Annotations[api.CheckupAnnotation] != "" && !v.Reached(v.Plan().CreatedAt.Add(moment)) {
 		return blockFor(api.Draining, "Waiting for the node's agent to name the GPU.")
 	}
 	return nil

@@ -79,7 +79,24 @@ func siblingsAtBarrier(v *view.View) *view.Block {
 	if plan.HyperNode == nil || !hypernodes.Leads(v) || v.ByHand() {
 		return nil
 	}
-	return awaitSiblings(v, "be drained and approved", func(_ string, other *api.Plan) bool { return other == nil || other.CommittedTo != plan.ID })
+	return awaitSiblings(v, "be drained and approved", func(name string, other *api.Plan) bool {
+		return other == nil || other.CommittedTo != plan.ID || lacksApproval(v, hypernodes.RecordOf(v, name))
+	})
+}
+
+// lacksApproval reports whether an edit of the policy has made a sibling need a yes that it didn't when it committed.
+func lacksApproval(v *view.View, sibling *api.RepairPlan) bool {
+	theirs := *v
+	theirs.Record, theirs.Node = sibling, nil
+	return NeedsApproval(&theirs, api.StepRepair) && !theirs.Plan().Approved(api.StepRepair)
+}
+
+// committedStaysApproved has that sibling ask for it.
+func committedStaysApproved(v *view.View) *view.Block {
+	if v.Plan().Stage != api.StageCommitted {
+		return nil
+	}
+	return approved(v)
 }
 
 func awaitSiblings(v *view.View, to string, behind func(string, *api.Plan) bool) *view.Block {

@@ -7,6 +7,7 @@ import (
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/core/actions"
 	"github.com/nodemend/nodemend/shared/core/drains"
+	"github.com/nodemend/nodemend/shared/core/health"
 	"github.com/nodemend/nodemend/shared/core/hypernodes"
 	"github.com/nodemend/nodemend/shared/core/plans"
 	"github.com/nodemend/nodemend/shared/core/view"
@@ -68,7 +69,7 @@ func requeued(v *view.View) *view.Block {
 
 func rebootBudgetLeft(v *view.View) *view.Block {
 	reboots, budget := v.Status().Reboots, v.Policy().Spec.Budgets.RebootsPerDay
-	if budget == 0 || len(reboots) < budget || !v.Plan().Reboots() || v.ByHand() || v.Plan().Recurrence != "" {
+	if budget == 0 || len(reboots) < budget || !v.Plan().Reboots() || v.ByHand() || v.Plan().Recurrence != "" || health.Emptying(v) {
 		return nil
 	}
 	if frees := reboots[len(reboots)-budget].Add(plans.RebootSpan); !v.Reached(frees) {

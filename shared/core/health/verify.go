@@ -60,6 +60,8 @@ func Unhealthy(v *view.View) string {
 		return faults.Called(f.Name) + " is still there"
 	case f != nil:
 		return "the detector hasn't said in this boot that " + f.Name + " is gone"
+	case plan.Repeat != nil && plan.Ending == nil && !faults.NewBoot(v.Node, plan.Repeat.BootID) && (v.RecordedFault() == nil || !v.RecordedFault().Dismissed):
+		return "a person has yet to release it"
 	case plan.Ending == nil && EventEndedBadly(v):
 		return "the cloud didn't finish the repair"
 	case faults.AwaitedPorts(v.Node) != "" && !faults.AgentSilent(v.Node, v.Now):
@@ -72,7 +74,7 @@ func Unhealthy(v *view.View) string {
 func StableFor(v *view.View) time.Duration {
 	plan, stable := v.Plan(), v.Procedure().StableFor.Duration
 	f := v.RecordedFault()
-	if plan.Recurrence != "" && !plans.RepairBegun(plan) && plan.Ending == nil && v.Policy() != nil && f != nil && !f.Dismissed {
+	if plan.Recurrence != "" && plan.Repeat == nil && !plans.RepairBegun(plan) && plan.Ending == nil && v.Policy() != nil && f != nil && !f.Dismissed {
 		return max(stable, v.Policy().RecurrenceWindow())
 	}
 	return stable

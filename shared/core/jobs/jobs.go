@@ -56,6 +56,15 @@ func For(template *batchv1.CronJob, ref, node string, plan *api.Plan, timeout ti
 	}
 	pod := &job.Spec.Template
 	pod.Spec.NodeName, pod.Spec.RestartPolicy = node, corev1.RestartPolicyNever
+	// Only the scheduler allocates a DRA claim, and it never sees a pod that names its node.
+	if len(pod.Spec.ResourceClaims) > 0 {
+		pod.Spec.NodeName, pod.Spec.NodeSelector = "", nil
+		pod.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
+			NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchFields: []corev1.NodeSelectorRequirement{
+				{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{node}},
+			}}},
+		}}}
+	}
 	pod.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 	env := []corev1.EnvVar{{Name: BootVariable, Value: strings.ReplaceAll(plan.BootID, "$", "$$")}}
 	if plan.Device != nil && devices.IsGPU(plan.Device.UUID) {
@@ -74,7 +83,9 @@ func For(template *batchv1.CronJob, ref, node string, plan *api.Plan, timeout ti
 // State says whether a Job has ended, whether well, and in what words.
 type State struct {
 	Absent, Ended, Succeeded bool
-	Said                     string
+	// Ran is true if it failed by its pod's own doing, and not for want of time, an image or a place.
+	Ran  bool
+	Said string
 }
 
 // Gone is the state of a Job that doesn't exist. If it was started, it has failed.
@@ -89,7 +100,7 @@ func StateOf(job *batchv1.Job) State {
 			return State{Ended: true, Succeeded: true, Said: "complete"}
 		// On a dead node the pod never goes, so the Job gets no further than FailureTarget.
 		case condition.Type == batchv1.JobFailed, condition.Type == batchv1.JobFailureTarget:
-			return State{Ended: true, Said: text.Clean(condition.Reason, 64) + "; see kubectl logs -n " + job.Namespace + " job/" + job.Name}
+			return State{Ended: true, Ran: condition.Reason == batchv1.JobReasonBackoffLimitExceeded, Said: text.Clean(condition.Reason, 64) + "; see kubectl logs -n " + job.Namespace + " job/" + job.Name}
 		}
 	}
 	return State{}

@@ -137,7 +137,7 @@ func SetRaisedConditions(node *corev1.Node, raised map[string]Raised) {
 }
 
 type annotated interface {
-	Question | map[string]Raised | Memory | Latched | api.Checkup | []api.Dismissal | *api.Power
+	Question | map[string]Raised | Memory | Latched | Probation | api.Checkup | []api.Dismissal | *api.Power
 }
 
 // read takes a damaged annotation for an absent one, which the next write replaces.

@@ -59,6 +59,12 @@ func Replacing(plan *api.Plan) bool {
 	return plan != nil && actions.Of(plan.Action()).Replaces && (plan.Sent() || plan.Unsettled())
 }
 
+// MachineGone reports whether the open plan's replacement has removed its Node. One of the same name is another machine's.
+func MachineGone(v *view.View) bool {
+	plan := v.Plan()
+	return Replacing(plan) && (v.Node == nil || v.Node.UID != plan.Machine.NodeUID)
+}
+
 // Attempts counts the calls for the plan's present action.
 func Attempts(plan *api.Plan) int {
 	n := 0

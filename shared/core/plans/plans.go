@@ -37,6 +37,14 @@ func Committed(plan *api.Plan) bool {
 	return plan != nil && plan.CommittedTo != "" && plan.Milestones.Repaired == nil
 }
 
+// Cause is what the plan takes work from its node for.
+func Cause(plan *api.Plan) string {
+	if plan.Verify.Empties {
+		return "a health check"
+	}
+	return plan.Fault
+}
+
 // OutcomeOf is how the plan would end now.
 func OutcomeOf(plan *api.Plan) api.Phase {
 	switch {
@@ -50,8 +58,8 @@ func OutcomeOf(plan *api.Plan) api.Phase {
 	return api.Canceled
 }
 
-// Open makes the plan the record's.
-func Open(v *view.View, plan *api.Plan, message string) {
+// Open makes the plan the record's. Its caller says why.
+func Open(v *view.View, plan *api.Plan) {
 	s := v.Status()
 	plan.ID, plan.CreatedAt, plan.Stage = v.NewID(), *v.Stamp(), api.StagePending
 	plan.Machine, plan.BootID, plan.GPUs = s.Machine, v.BootID(), GPUsOf(v.Node)
@@ -59,7 +67,6 @@ func Open(v *view.View, plan *api.Plan, message string) {
 		plan.Policy, plan.Pool = v.Policy().Name, v.Policy().PoolOf(v.Node)
 	}
 	s.Plan, s.Fault, s.Step, s.Reason = plan, plan.Fault, "", ""
-	v.NotePlan(api.RepairPlanCreated, "%s", message)
 }
 
 // GPUsOf is how many whole GPUs the node shows, healthy or not.

@@ -131,6 +131,14 @@ func (p *Policy) QuietPeriod() time.Duration { return p.Spec.QuietPeriod.Or(10 *
 // RecurrenceWindow is the time within which a fault that returns is left to a person.
 func (p *Policy) RecurrenceWindow() time.Duration { return p.Spec.RecurrenceWindow.Or(time.Hour) }
 
+// Probation is zero if it is off.
+func (p *Policy) Probation() time.Duration { return p.Spec.Probation.Or(7 * 24 * time.Hour) }
+
+// Repeats is which incident within what time goes to a person. The count is 0 if none does.
+func (p *Policy) Repeats() (count int, within time.Duration) {
+	return *cmp.Or(p.Spec.Repeats.Count, new(3)), p.Spec.Repeats.Within.Or(14 * 24 * time.Hour)
+}
+
 // DiagnosisWait is how long a reboot waits for a diagnosis.
 func (p *Policy) DiagnosisWait() time.Duration { return p.Spec.DiagnosisWait.Or(5 * time.Minute) }
 

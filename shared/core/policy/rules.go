@@ -18,6 +18,9 @@ import (
 type Handling struct {
 	// For is how long the fault must last.
 	For time.Duration
+	// Count occurrences within Within count too, unless it is 0.
+	Count  int
+	Within time.Duration
 	// Covered is false if no rule names the fault.
 	Covered   bool
 	Procedure api.Procedure
@@ -40,7 +43,7 @@ func (p *Policy) Handle(fault *api.Fault, machine provider.Identity) Handling {
 			if p.Catalogue.Find(fault.Name) == nil {
 				rungs = []api.Action{api.ActionAlert}
 			}
-			return Handling{For: rule.For.Or(d.For.Or(0)), Covered: true, Procedure: climb(d, i+1, rule, rungs, fault, machine)}
+			return Handling{For: rule.For.Or(d.For.Or(0)), Count: rule.Count, Within: rule.Within.Or(0), Covered: true, Procedure: climb(d, i+1, rule, rungs, fault, machine)}
 		}
 	}
 	if fault.Source == api.FromRequest {
@@ -52,6 +55,21 @@ func (p *Policy) Handle(fault *api.Fault, machine provider.Identity) Handling {
 // DefaultProcedure is that of a plan that repairs nothing, and only holds or returns a node.
 func DefaultProcedure() api.Procedure {
 	return resolve(&faults.Definition{}, 0, api.Rule{}, actions.Manual, provider.Nobodys)
+}
+
+// HoldProcedure is that of a node that a person takes with no fault. It has the health check of the rule for
+// requested repairs, or else of the first rule that has one, and that rule's way to drain.
+func (p *Policy) HoldProcedure() api.Procedure {
+	checks := func(rule api.Rule) bool { return rule.Verify.Job != "" }
+	i := slices.IndexFunc(p.Spec.Rules, func(rule api.Rule) bool { return checks(rule) && slices.Contains(rule.Faults, faults.Requested) })
+	if i < 0 {
+		i = slices.IndexFunc(p.Spec.Rules, checks)
+	}
+	if i < 0 {
+		return DefaultProcedure()
+	}
+	rule := p.Spec.Rules[i]
+	return resolve(&faults.Definition{}, i+1, api.Rule{Drain: rule.Drain, Verify: rule.Verify, Urgent: rule.Urgent}, actions.Manual, provider.Nobodys)
 }
 
 func resolve(d *faults.Definition, position int, rule api.Rule, action *actions.Action, machine provider.Identity) api.Procedure {

@@ -47,6 +47,9 @@ func (p *Policy) Warnings() []string {
 		if settle := rule.Repair.Settle.Or(safeSettle); settle < safeSettle {
 			warn("repair.settle is %s; a reboot that takes longer than that to show may be sent twice", text.Duration(settle))
 		}
+		if at := p.dueAtOnce(rule); rule.Count > 0 && len(at) > 0 {
+			warn("count has no effect on %s, since one occurrence is enough; set for as well", text.List(at, 3))
+		}
 		if rule.Drain.Skip && !rule.Repair.Skip && p.reboots(rule) {
 			warn("drain is skipped, so nodes will be rebooted under running pods")
 		}
@@ -105,6 +108,18 @@ func (p *Policy) named(entry string) []*faults.Definition {
 		}
 	}
 	return named
+}
+
+// dueAtOnce names the faults of a rule that have no threshold.
+func (p *Policy) dueAtOnce(rule api.Rule) (names []string) {
+	for _, entry := range rule.Faults {
+		for _, d := range p.named(entry) {
+			if rule.For.Or(d.For.Or(0)) == 0 {
+				names = append(names, d.Name)
+			}
+		}
+	}
+	return names
 }
 
 func (p *Policy) reboots(rule api.Rule) bool {

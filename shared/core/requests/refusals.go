@@ -13,15 +13,22 @@ import (
 	"github.com/nodemend/nodemend/shared/core/view"
 )
 
-const noNode = "The Node doesn't exist."
+// refusalWithoutNode grants only what ends the plan.
+func refusalWithoutNode(v *view.View, verb api.Verb) string {
+	switch plan := v.Plan(); {
+	case plan != nil && verb == api.VerbCancel, plans.MachineGone(v) && plan.Failure != "" && verb == api.VerbRelease:
+		return ""
+	case plans.MachineGone(v):
+		return "The machine is gone, and its plan only waits for a healthy one to take its place. To end that wait: nodemend cancel " + v.Name
+	}
+	return "The Node doesn't exist."
+}
 
 // refusal says why a request about the plan would be refused now, or returns "".
 func refusal(v *view.View, verb api.Verb) string {
 	switch plan := v.Plan(); {
-	case v.Node == nil && plan != nil && verb == api.VerbCancel:
-		return ""
-	case v.Node == nil:
-		return noNode
+	case v.Node == nil, plans.MachineGone(v):
+		return refusalWithoutNode(v, verb)
 	case verb == api.VerbFence:
 		return cmp.Or(triage.Unmanaged(v), power.Refusal(v))
 	case plan != nil && plan.Unsettled() && (plan.LastCall().Doubt == "" || !v.Reached(plans.SettlesAt(v))):
@@ -44,7 +51,7 @@ func refusal(v *view.View, verb api.Verb) string {
 func ShowRefusals(v *view.View) {
 	s, plan := v.Status(), v.Plan()
 	s.Refuses = nil
-	if plan == nil && retriable(v) == nil || plan != nil && !s.Reason.Told() {
+	if plan == nil && retriable(v) == nil || plan != nil && !s.Reason.Told() && !plans.MachineGone(v) {
 		return
 	}
 	for _, verb := range []api.Verb{api.VerbRetry, api.VerbCancel, api.VerbHold, api.VerbRelease} {

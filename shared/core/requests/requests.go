@@ -9,9 +9,9 @@ import (
 	"github.com/nodemend/nodemend/shared/core/devices"
 	"github.com/nodemend/nodemend/shared/core/faults"
 	"github.com/nodemend/nodemend/shared/core/health"
+	"github.com/nodemend/nodemend/shared/core/incidents"
 	"github.com/nodemend/nodemend/shared/core/marks"
 	"github.com/nodemend/nodemend/shared/core/plans"
-	"github.com/nodemend/nodemend/shared/core/policy"
 	"github.com/nodemend/nodemend/shared/core/power"
 	"github.com/nodemend/nodemend/shared/core/triage"
 	"github.com/nodemend/nodemend/shared/core/view"
@@ -45,11 +45,11 @@ func answer(v *view.View, r api.Request) (granted bool, message string) {
 	switch {
 	case r.Plan != "" && (s.Plan == nil || s.Plan.ID != r.Plan || s.Plan.Machine.NodeUID != s.Machine.NodeUID):
 		return false, "The node has another plan than the one that you saw. Look again with: nodemend why " + v.Name
-	case v.Node == nil && plan != nil && r.Verb == api.VerbCancel:
+	case v.Node == nil && refusal(v, r.Verb) != "":
+		return false, refusal(v, r.Verb)
+	case v.Node == nil:
 		plans.End(v, api.Canceled, view.Someone(r.By)+" canceled it")
 		return true, "The plan is canceled."
-	case v.Node == nil:
-		return false, noNode
 	case r.Verb == api.VerbDismiss:
 		return dismiss(v, r)
 	case r.Verb == api.VerbRepair:
@@ -80,7 +80,7 @@ func dismiss(v *view.View, r api.Request) (bool, string) {
 		return false, fmt.Sprintf("The node has no fault %q.", r.Fault)
 	case f.Source == api.FromCloud && v.Catalogue().Shown(f, v.Node):
 		return false, "Only the cloud can end its event. To leave it alone: nodemend cancel " + v.Name
-	case f.Name == faults.Ready:
+	case !faults.Dismissible(f):
 		return false, "Only the kubelet can say that the node is Ready. To take it over: nodemend hold " + v.Name
 	}
 	for ; f != nil; f = v.FirstFault(func(like *api.Fault) bool { return like.Name == r.Fault && like.Event == nil }) { // on any device
@@ -91,6 +91,7 @@ func dismiss(v *view.View, r api.Request) (bool, string) {
 
 func retry(v *view.View, r api.Request) string {
 	plan, f := v.Plan(), retriable(v)
+	incidents.Retried(v)
 	if f == nil {
 		f = raiseRequested(v, requested(v, r, api.ActionReboot))
 	} else {
@@ -130,7 +131,8 @@ func cancel(v *view.View, r api.Request) string {
 
 func hold(v *view.View, r api.Request) string {
 	if v.Plan() == nil {
-		plans.Open(v, &api.Plan{Procedure: policy.DefaultProcedure()}, "A person takes the node.")
+		plans.Open(v, &api.Plan{Procedure: v.Policy().HoldProcedure()})
+		v.NotePlan(api.RepairPlanCreated, "A person takes the node.")
 	}
 	plan := v.Plan()
 	reason := text.Clean(r.Reason, 256)
@@ -160,7 +162,7 @@ func release(v *view.View, r api.Request) string {
 		outcome = api.Succeeded
 	}
 	approve(v, api.StepUncordon, r.By)
-	plan.Hold, plan.Verify = nil, api.VerifyProgress{}
+	plan.Hold, plan.HandedBack, plan.Verify = nil, true, api.VerifyProgress{}
 	plan.Ending = &api.Ending{Outcome: outcome, Why: view.Someone(r.By) + " released the node", Check: api.CheckFull}
 	return message
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/core/faults"
 	"github.com/nodemend/nodemend/shared/core/health"
+	"github.com/nodemend/nodemend/shared/core/incidents"
 	"github.com/nodemend/nodemend/shared/core/marks"
 	"github.com/nodemend/nodemend/shared/core/view"
 )
@@ -42,13 +43,14 @@ func Remarked(v *view.View) *corev1.Node {
 	case node.Annotations[marks.CordonedBy] != plan.ID:
 		marks.Disown(node) // Or the next cordon that someone places would pass for ours.
 	}
+	incidents.MarkProbation(v, node)
 	if !v.DryRun && node.Annotations[api.CheckupAnnotation] != "" {
 		marks.SetDismissals(node, v.Catalogue().Dismissals(v.Status(), node))
 		if word := v.Status().Baseline; word != nil {
 			node.Annotations[api.BaselineAnnotation] = word.ID
 		}
 	}
-	if maps.Equal(node.Labels, v.Node.Labels) && maps.Equal(node.Annotations, v.Node.Annotations) {
+	if maps.Equal(node.Labels, v.Node.Labels) && maps.Equal(node.Annotations, v.Node.Annotations) && len(node.Spec.Taints) == len(v.Node.Spec.Taints) {
 		return nil
 	}
 	return node

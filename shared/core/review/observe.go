@@ -6,6 +6,7 @@ import (
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/core/actions"
 	"github.com/nodemend/nodemend/shared/core/health"
+	"github.com/nodemend/nodemend/shared/core/incidents"
 	"github.com/nodemend/nodemend/shared/core/marks"
 	"github.com/nodemend/nodemend/shared/core/plans"
 	"github.com/nodemend/nodemend/shared/core/power"
@@ -34,6 +35,7 @@ func observe(v *view.View) {
 	plan.TakenOut = plan.TakenOut || plan.Drain.StartedAt != nil || plan.Milestones.Drained != nil
 	requests.CollectApproval(v)
 	stages.Move(v)
+	incidents.Note(v)
 	switch plan.Stage {
 	case api.StageHeld, api.StageCalling, api.StageCommitted:
 		return

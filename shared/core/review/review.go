@@ -11,6 +11,7 @@ import (
 	"github.com/nodemend/nodemend/shared/core/drains"
 	"github.com/nodemend/nodemend/shared/core/faults"
 	"github.com/nodemend/nodemend/shared/core/gate"
+	"github.com/nodemend/nodemend/shared/core/incidents"
 	"github.com/nodemend/nodemend/shared/core/plans"
 	"github.com/nodemend/nodemend/shared/core/policy"
 	"github.com/nodemend/nodemend/shared/core/power"
@@ -40,13 +41,15 @@ func Review(v *view.View) {
 	}
 	migrate(v)
 	power.Track(v)
-	if plan := v.Plan(); plans.Replacing(plan) && (v.Node == nil || v.Node.UID != plan.Machine.NodeUID) {
+	if plans.MachineGone(v) {
 		awaitReplacement(v)
 	} else if v.Node == nil {
 		reviewAbsent(v)
 	} else {
 		reviewPresent(v)
 	}
+	incidents.Close(v)
+	incidents.ShowProbation(v)
 	requests.ShowRefusals(v)
 	plans.ShowOutOfService(v)
 	showConditions(v)
@@ -55,6 +58,8 @@ func Review(v *view.View) {
 
 func reviewPresent(v *view.View) {
 	identify(v)
+	incidents.Close(v)
+	incidents.Inherit(v)
 	triage.Track(v)
 	observe(v)
 	if requests.AnswerAll(v) {
@@ -139,7 +144,7 @@ func hurry(v *view.View, deadline gate.Deadline) {
 // Expired reports whether the stored record has outlived its Node for long enough.
 func Expired(v *view.View) bool {
 	s := v.Status()
-	if v.Node != nil || v.Messenger || v.Record.ResourceVersion == "" || v.Plan() != nil || s.Power != nil || len(s.History) > 0 {
+	if v.Node != nil || v.Messenger || v.Record.ResourceVersion == "" || v.Plan() != nil || s.Power != nil || len(s.History) > 0 || len(s.Incidents) > 0 {
 		return false
 	}
 	return len(s.Timeline) == 0 || v.Reached(s.Timeline[len(s.Timeline)-1].At.Add(keepAfterNode))
@@ -157,13 +162,14 @@ func prune(v *view.View) {
 		// A dismissed Condition may still be True, and would be raised again if it were forgotten.
 		remembered := (f.Dismissed || f.Source == api.FromAgent) && v.Node != nil && v.Catalogue().Shown(&f, v.Node)
 		// So would an alert that still fires.
-		remembered = remembered || v.Node != nil && f.Source == api.FromReport && f.Reading != nil || f.NodeGone
+		remembered = remembered || v.Node != nil && f.Source == api.FromReport && f.Reading != nil || f.NodeGone || v.Node != nil && len(f.Onsets) > 0
 		// And status counts the planned work that is done.
 		remembered = remembered || f.Name == faults.Requested && v.Now.Sub(last) < keepRequests
 		return f.State == api.Ended && !inUse && !remembered && v.Now.Sub(last) > keepEndedFaults
 	})
 	s.History = slices.DeleteFunc(s.History, func(past api.Summary) bool { return v.Now.Sub(past.EndedAt.Time) > KeepHistory })
 	s.History = s.History[max(0, len(s.History)-MaxHistory):]
+	incidents.Prune(v)
 	s.Answers = slices.DeleteFunc(s.Answers, func(a api.Answer) bool {
 		return !slices.ContainsFunc(v.Record.Spec.Requests, func(r api.Request) bool { return r.ID == a.ID })
 	})

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -66,7 +67,7 @@ func ask(v *view.View, block *view.Block) {
 	switch label, waiting, said := block.Question.Label, block.Question.Waiting(v.Node), v.Status().Reason; {
 	case waiting && said == api.ApprovalRequired, !waiting && said == api.ApprovalLabelFailed:
 	case !waiting, v.Messenger:
-		v.Say(doing[v.Task].reason, "Setting the label that asks for approval.")
+		v.Say(cmp.Or(doing[v.Task].reason, api.HyperNodeWaiting), "Setting the label that asks for approval.")
 	default:
 		v.NotePlan(api.ApprovalLabelSet, "Set the label %s=%s.", label.Key, label.Inquiring)
 		// The commands come before the list of pods, which is what a long message loses.

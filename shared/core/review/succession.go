@@ -6,11 +6,13 @@ import (
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/core/actions"
+	"github.com/nodemend/nodemend/shared/core/incidents"
 	"github.com/nodemend/nodemend/shared/core/marks"
 	"github.com/nodemend/nodemend/shared/core/plans"
 	"github.com/nodemend/nodemend/shared/core/policy"
 	"github.com/nodemend/nodemend/shared/core/triage"
 	"github.com/nodemend/nodemend/shared/core/view"
+	"github.com/nodemend/nodemend/shared/text"
 )
 
 // startNext opens a plan for the fault that most needs one, unless the open plan must go on.
@@ -30,7 +32,8 @@ func startNext(v *view.View) {
 	case old == nil && marks.OurCordon(v.Node):
 		plans.Open(v, &api.Plan{Procedure: policy.DefaultProcedure(), Ending: &api.Ending{
 			Outcome: api.Canceled, Check: api.CheckFull, Why: "nodemend's cordon had outlived its plan",
-		}}, "The node carries nodemend's cordon and has no plan. It is verified and returned.")
+		}})
+		v.NotePlan(api.RepairPlanCreated, "The node carries nodemend's cordon and has no plan. It is verified and returned.")
 	default:
 		return
 	}
@@ -90,11 +93,15 @@ func begin(v *view.View, f *api.Fault, procedure api.Procedure, old *api.Plan) {
 	if procedure.Rule == 0 {
 		rule = "By the defaults"
 	}
-	message := fmt.Sprintf("%s. %s: %s.", triage.Describe(v, f), rule, triage.Steps(procedure))
-	if plan.Recurrence != "" {
-		message = fmt.Sprintf("%s. It is isolated and not repaired, because %s.", triage.Describe(v, f), plan.Recurrence)
+	plans.Open(v, plan)
+	if why := incidents.TooMany(v); why != "" {
+		incidents.HandOver(v, why)
 	}
-	plans.Open(v, plan, message)
+	if plan.Recurrence != "" {
+		v.NotePlan(api.RepairPlanCreated, "%s. It is isolated and not repaired, because %s.", triage.Describe(v, f), plan.Recurrence)
+	} else {
+		v.NotePlan(api.RepairPlanCreated, "%s. %s: %s.", triage.Describe(v, f), rule, triage.Steps(procedure))
+	}
 	if old == nil {
 		return
 	}
@@ -134,6 +141,9 @@ func finish(v *view.View) {
 		why += ". The node stays cordoned, as its rule says"
 	default:
 		why += ". The node stays cordoned: someone else cordoned it"
+	}
+	if incidents.EarnsProbation(v) {
+		why += ". It is on probation for " + text.Duration(v.Policy().Probation())
 	}
 	plans.End(v, plans.OutcomeOf(plan), why)
 }

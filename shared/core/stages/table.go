@@ -10,6 +10,7 @@ import (
 	"github.com/nodemend/nodemend/shared/core/faults"
 	"github.com/nodemend/nodemend/shared/core/health"
 	"github.com/nodemend/nodemend/shared/core/hypernodes"
+	"github.com/nodemend/nodemend/shared/core/incidents"
 	"github.com/nodemend/nodemend/shared/core/marks"
 	"github.com/nodemend/nodemend/shared/core/plans"
 	"github.com/nodemend/nodemend/shared/core/triage"
@@ -73,7 +74,8 @@ var byRecord = []Transition{
 		hypernodes.Abort(v, v.Plan().HyperNode.Nodes[0]+" has called it off")
 	}},
 
-	{preparing(awaiting, awaitingPerson), verifying, "the repair has ended, failed or been given up", ofPlan(repairIsOver), nil},
+	{preparing(awaiting, awaitingPerson), verifying, "the repair has ended, failed or been given up", repairIsOver, nil},
+	{from(verifying, failed), pending, "pods have the GPUs that its health check needs", health.Emptying, nil},
 	{from(awaiting), drained, "a command has failed, and a reboot may follow", ofPlan(func(p *api.Plan) bool { return plans.Awaited(p) == nil }), nil},
 	{from(verifying, failed), returning, "the node is verified, or a person wants it back", ofPlan(plans.Returnable), nil},
 	{from(returning), verifying, "the node has joined again", not(ofPlan(plans.Returnable)), nil},
@@ -133,6 +135,10 @@ var byNode = []Transition{
 		p := v.Plan()
 		return !plans.Delegated(p) && (rebooted(v) || plans.TakenInPlace(p) != nil && v.Reached(actions.Deadline(p).Add(actions.Of(p.Action()).Grace)))
 	}, plans.Repaired},
+	{from(drained, verifying), failed, "a reboot makes it one incident too many", oneTooMany, func(v *view.View) {
+		incidents.HandOver(v, incidents.TooMany(v))
+		plans.Fail(v, v.Plan().Recurrence)
+	}},
 	{from(verifying), drained, "a command hasn't healed the node, and a reboot may follow", func(v *view.View) bool {
 		p := v.Plan()
 		return afterRepair(v) && !p.Escalated && plans.TakenInPlace(p) != nil && rebootWanted(v) && v.Reached(p.Milestones.Repaired.Add(v.Procedure().RebootAfter.Duration))

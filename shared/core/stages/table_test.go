@@ -148,15 +148,22 @@ var cases = map[string]struct {
 	"the reboot after a command is no longer called for":        {drained, all(byCommand, isSent, escalated, faultEnds), verifying},
 	"the node has a new boot, or a command is past its time":    {awaiting, all(byCommand, isSent, hoursPass), verifying},
 	"a command hasn't healed the node, and a reboot may follow": {verifying, all(byCommand, isSent, isRepaired, hoursPass), drained},
-	"the node is unwell again before its uncordon":              {returning, all(isVerified, func(s *scene) { s.Node.Status.Conditions = nil }), verifying},
-	"someone uncordons the node before its repair":              {draining, all(isCordoned, func(s *scene) { s.Node.Spec.Unschedulable = false }), returning},
-	"its policy goes while the node is in service":              {pending, policyGoes, returning},
-	"its policy goes, and the repair was only asked for":        {draining, all(planFor(faults.Requested, api.RepairRule{}), isCordoned, policyGoes, func(s *scene) { s.plan.Procedure.Action = api.ActionReboot }), verifying},
-	"its policy goes while a fault keeps the node":              {draining, all(isCordoned, policyGoes), withdrawn},
-	"a fault that keeps returning is isolated":                  {drained, all(isDrained, func(s *scene) { s.plan.Recurrence = "it came back" }), failed},
-	"the fault ends before the repair":                          {draining, all(isCordoned, faultEnds), verifying},
-	"the provider says that its event failed":                   {draining, all(isCordoned, inPhase(faults.Failed)), failed},
-	"another node of the hypernode drops out":                   {draining, all(isCordoned, ledBy(nil)), verifying},
+	"pods have the GPUs that its health check needs": {verifying, all(isCordoned, isRepaired, newBoot, faultEnds, func(s *scene) {
+		s.plan.Procedure.ProofJob, s.plan.Verify.Empties = "default/check", true
+	}), draining},
+	"a reboot makes it one incident too many": {drained, all(byCommand, isSent, func(s *scene) {
+		s.plan.Escalated, s.plan.CreatedAt = true, *s.Stamp()
+		s.Status().Incidents = []api.Incident{{ID: "1", At: *s.Stamp(), EndedAt: s.Stamp()}, {ID: "2", At: *s.Stamp(), EndedAt: s.Stamp()}}
+	}), failed},
+	"the node is unwell again before its uncordon":       {returning, all(isVerified, func(s *scene) { s.Node.Status.Conditions = nil }), verifying},
+	"someone uncordons the node before its repair":       {draining, all(isCordoned, func(s *scene) { s.Node.Spec.Unschedulable = false }), returning},
+	"its policy goes while the node is in service":       {pending, policyGoes, returning},
+	"its policy goes, and the repair was only asked for": {draining, all(planFor(faults.Requested, api.RepairRule{}), isCordoned, policyGoes, func(s *scene) { s.plan.Procedure.Action = api.ActionReboot }), verifying},
+	"its policy goes while a fault keeps the node":       {draining, all(isCordoned, policyGoes), withdrawn},
+	"a fault that keeps returning is isolated":           {drained, all(isDrained, func(s *scene) { s.plan.Recurrence = "it came back" }), failed},
+	"the fault ends before the repair":                   {draining, all(isCordoned, faultEnds), verifying},
+	"the provider says that its event failed":            {draining, all(isCordoned, inPhase(faults.Failed)), failed},
+	"another node of the hypernode drops out":            {draining, all(isCordoned, ledBy(nil)), verifying},
 	"its reboot could lose data": {pending, func(s *scene) {
 		s.Status().Faults = append(s.Status().Faults, api.Fault{Name: faults.LingjunRepair, State: api.Active, LeftToPerson: true, Event: &api.CloudEvent{Phase: "Inquiring"}})
 	}, failed},

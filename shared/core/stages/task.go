@@ -59,7 +59,7 @@ func preparation(v *view.View) view.Task {
 		return view.Cordon
 	case plan.Slot != nil && !plan.Confirmed():
 		return view.Queue
-	case !actions.First(procedure).ByHand && plan.Recurrence == "" && (done.Checked == nil || plan.Confirmed() && done.Admitted.Sub(done.Checked.Time) > inspectionLasts):
+	case !actions.First(procedure).ByHand && !plan.Verify.Empties && plan.Recurrence == "" && (done.Checked == nil || plan.Confirmed() && done.Admitted.Sub(done.Checked.Time) > inspectionLasts):
 		return view.Inspect
 	case !plan.Confirmed():
 		return view.Queue

@@ -7,6 +7,7 @@ import (
 	"github.com/nodemend/nodemend/shared/core/actions"
 	"github.com/nodemend/nodemend/shared/core/faults"
 	"github.com/nodemend/nodemend/shared/core/health"
+	"github.com/nodemend/nodemend/shared/core/incidents"
 	"github.com/nodemend/nodemend/shared/core/plans"
 	"github.com/nodemend/nodemend/shared/core/triage"
 	"github.com/nodemend/nodemend/shared/core/view"
@@ -14,8 +15,9 @@ import (
 
 func isHeld(p *api.Plan) bool { return p.Hold != nil }
 
-func repairIsOver(p *api.Plan) bool {
-	return !plans.Delegated(p) && (p.Ending != nil || p.Failure != "" || p.Milestones.Repaired != nil)
+func repairIsOver(v *view.View) bool {
+	p := v.Plan()
+	return !plans.Delegated(p) && (p.Ending != nil || p.Failure != "" || p.Milestones.Repaired != nil) && !health.Emptying(v)
 }
 
 // hasFailed leaves out a failed plan that a person has released, until its verification has taken too long as well.
@@ -83,7 +85,15 @@ func isolated(v *view.View) bool {
 	if plan.Cordon == "" && !p.Cordon.Skip || f == nil || f.Dismissed {
 		return false
 	}
-	return p.Drain.Skip || plan.Milestones.Drained != nil || f.State == api.Ended || f.Event != nil || !triage.BrokenNow(v)
+	return p.Drain.Skip || plan.Milestones.Drained != nil || f.State == api.Ended || f.Event != nil || plan.Repeat == nil && !triage.BrokenNow(v)
+}
+
+// oneTooMany reports whether a plan that began with a command has come to a reboot, and so to the incident that goes to a person.
+func oneTooMany(v *view.View) bool {
+	p := v.Plan()
+	next := p.Stage == drained && p.Escalated && plans.Attempts(p) == 0
+	others := p.Stage == verifying && afterRepair(v) && p.Cordon != "" && !p.PersonAsked && !p.Escalated && actions.Of(p.Action()).InPlace
+	return (next || others) && p.Recurrence == "" && incidents.TooMany(v) != ""
 }
 
 // rebootLosesData says why the plan's reboot can never go ahead, or returns "".

@@ -15,7 +15,10 @@ import (
 	"github.com/nodemend/nodemend/shared/core/view"
 )
 
-func Lasted(v *view.View, f *api.Fault) bool { return v.Reached(f.Since.Add(v.Handling(f).For)) }
+// Lasted reports whether a fault has reached its threshold.
+func Lasted(v *view.View, f *api.Fault) bool {
+	return f.Upheld != nil || v.Reached(f.Since.Add(v.Handling(f).For))
+}
 
 // Explained reports whether the fault is only a node being down for work that is under way.
 func Explained(v *view.View, f *api.Fault) bool {
@@ -107,6 +110,9 @@ func Describe(v *view.View, f *api.Fault) string {
 	}
 	if f.Message != "" {
 		description += fmt.Sprintf(": %q", f.Message)
+	}
+	if f.Upheld != nil {
+		description += ", and " + f.Upheld.Because
 	}
 	return description
 }

@@ -17,7 +17,10 @@ const ParkedInFuse = time.Hour
 // Parked leaves out a repair of nodemend's that has failed, which keeps its slot.
 func Parked(v *view.View) bool {
 	plan := v.Plan()
-	return plan.PersonAsked && v.ByHand() || plan.Recurrence != "" && plan.Failure != "" && !plans.MayHaveActed(plan)
+	if plan.Verify.Empties && plan.Milestones.Drained == nil {
+		return false
+	}
+	return plan.PersonAsked && v.ByHand() || plan.Recurrence != "" && plan.Failure != "" && (plan.Repeat != nil || !plans.MayHaveActed(plan))
 }
 
 // AwaitsParts reports whether the cloud has been at the plan's hardware repair for so long that it may take days.

@@ -16,12 +16,14 @@ func Track(v *view.View) {
 	if v.Policy() == nil && len(v.Owner.Rivals) == 0 && v.Blank() && !marks.OurCordon(v.Node) {
 		return
 	}
+	lower(v)
 	carryAcrossOwnReboot(v)
 	carryPlannedWork(v)
 	for _, leftover := range v.Catalogue().Track(v.Status(), v.Node, v.Now, func(f *api.Fault) time.Duration { return v.Handling(f).For }) {
 		v.Note(api.TopicPlan, api.ReadingUnclear, leftover.Name, UnclearReading(&leftover))
 	}
 	trackShortages(v)
+	uphold(v)
 	MarkDue(v)
 	noteLooks(v)
 }

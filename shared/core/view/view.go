@@ -165,7 +165,7 @@ func (v *View) EditableNode() *corev1.Node {
 // Blank reports whether the record holds nothing worth storing.
 func (v *View) Blank() bool {
 	s := v.Status()
-	return len(s.Faults) == 0 && s.Plan == nil && s.Power == nil && len(s.Timeline) == 0 && len(s.Answers) == 0 && len(s.History) == 0
+	return len(s.Faults) == 0 && s.Plan == nil && s.Power == nil && len(s.Timeline) == 0 && len(s.Answers) == 0 && len(s.History) == 0 && len(s.Incidents) == 0
 }
 
 // Differs reports whether the record's status must be saved, given the stored one.

@@ -46,6 +46,8 @@ type Client interface {
 	JobTemplate(ctx context.Context, namespace, name string) (*batchv1.CronJob, error)
 	Job(ctx context.Context, namespace, name string) (*batchv1.Job, error)
 	CreateJob(ctx context.Context, job *batchv1.Job) error
+	// DeleteJob deletes its pods too.
+	DeleteJob(ctx context.Context, namespace, name string) error
 
 	Plan(ctx context.Context, node string) (*api.RepairPlan, error)
 	// Plans lists all records, sorted by name.

@@ -80,6 +80,8 @@ func (c *Checker) justified(a act) *Violation {
 	switch {
 	case !a.couldRead(reading.enforces):
 		return a.breaks(Observing, "no policy enforces")
+	case emptiesForCheck(a) && a.couldRead(func(r reading) bool { return r.enforces() && !r.paused() }):
+		return nil
 	case !a.couldRead(func(r reading) bool { return r.enforces() && r.covers(name) }):
 		return a.breaks(Justified, "no rule repairs %s", name)
 	case !a.couldRead(func(r reading) bool { return r.enforces() && !r.paused() }):
@@ -90,6 +92,8 @@ func (c *Checker) justified(a act) *Violation {
 		return a.unless(slices.ContainsFunc(a.record.Spec.Requests, func(r api.Request) bool {
 			return r.Verb == api.VerbRepair || r.Verb == api.VerbRetry
 		}), Justified, "nobody asked for a repair")
+	case c.failedCheck(a):
+		return nil
 	case name == FanFailed:
 		return a.unless(a.couldRead(func(r reading) bool { return !c.cloud.lastOpen(r.node.machine(), name).IsZero() }), Justified, "its fans have never failed")
 	case catalogue[name].family == "node":

@@ -2,6 +2,7 @@ package checker
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,6 +21,7 @@ func (c *Checker) Requested(pass *Pass, verb, resource, name string) {
 		c.looked[name] = c.Now()
 	case verb == "list" && resource == "pods":
 		c.seeAsks()
+	case verb == "delete" && resource == "jobs" && strings.HasPrefix(name, "nodemend-check-"):
 	case verb == "delete" && resource != "repairplans":
 		c.report(broken(Gentle, "%s deleted %s %s", pass.Name, resource, name))
 	}

@@ -34,6 +34,8 @@ func (c *Checker) noRepairJobRuns(a act) *Violation {
 	return a.unless(!runs, InOrder, "its repair Job still runs")
 }
 
+func isCheck(job *batchv1.Job) bool { return strings.HasPrefix(job.Name, "nodemend-check-") }
+
 // proved is whether a node that was drained or worked on has passed its rule's check in this boot.
 func (c *Checker) proved(a act, n *node) *Violation {
 	worked := len(c.facts(a.plan.ID).operations) > 0 || a.plan.Milestones.Drained != nil || a.plan.WorkedOn
@@ -43,7 +45,7 @@ func (c *Checker) proved(a act, n *node) *Violation {
 	}
 	return a.unless(slices.ContainsFunc(c.Jobs(a.name), func(job *batchv1.Job) bool {
 		passed := slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == batchv1.JobComplete })
-		return passed && strings.HasPrefix(job.Name, "nodemend-check-") && job.Labels["nodemend.io/plan"] == a.plan.ID &&
+		return passed && isCheck(job) && job.Labels["nodemend.io/plan"] == a.plan.ID &&
 			job.CreationTimestamp.Add(time.Second).After(n.bootedAt)
 	}), Proved, "it has passed no check in this boot")
 }

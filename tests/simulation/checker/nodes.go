@@ -200,7 +200,13 @@ func (c *Checker) judgeNodeWrite(pass *Pass, before, after *node) *Violation {
 		}
 	}
 	for key, value := range after.Labels {
-		if before.Labels[key] != value && len(c.openPlans(name, pass.began)) == 0 {
+		switch {
+		case before.Labels[key] == value:
+		case key == api.ProbationKey:
+			if v := c.judgeProbation(pass, after, enforced); v != nil {
+				return v
+			}
+		case len(c.openPlans(name, pass.began)) == 0:
 			return broken(Observing, "%s set the label %s on %s, which has no plan", pass.Name, key, name)
 		}
 	}

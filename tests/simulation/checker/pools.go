@@ -95,7 +95,7 @@ func (m *moment) surelyTripped(of *api.Plan) bool {
 	members, faulty := m.members(of.Policy, of.Pool), 0
 	for _, r := range members {
 		record := m.records[r.node.Name]
-		if record == nil || len(record.Spec.Requests) > 0 || len(r.node.Spec.Taints) > 0 || record.Status.Machine.NodeUID != r.node.UID || record.Status.Machine.NeverReady {
+		if record == nil || len(record.Spec.Requests) > 0 || tainted(r.node.Node) || record.Status.Machine.NodeUID != r.node.UID || record.Status.Machine.NeverReady {
 			continue
 		}
 		if plan := openPlan(record); plan != nil && (plan.PersonAsked || plan.Recurrence != "") && m.at.Sub(plan.CreatedAt.Time) > 30*time.Minute {

@@ -93,3 +93,8 @@ func (c *Checker) deadAlready(a act) bool {
 	return a.plan.Procedure.Action == api.ActionPowerCycle && (!c.Powered(a.name) || c.pastOf(a.name).lied || a.plan.Drain.PowerOff && c.pastOf(a.name).vouched) &&
 		a.couldRead(func(r reading) bool { return r.node.condition(notReady).Status == corev1.ConditionUnknown })
 }
+
+// tainted leaves out probation, which is only a hint.
+func tainted(n *corev1.Node) bool {
+	return slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key != api.ProbationKey })
+}

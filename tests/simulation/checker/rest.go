@@ -58,7 +58,7 @@ func (c *Checker) restsWithoutPlan(r reading, record *api.RepairPlan) *Violation
 		return nil
 	case n.Spec.Unschedulable && n.Annotations[cordonMark] != "":
 		return broken(Remembered, "%s has nodemend's cordon and no open plan", n.Name)
-	case !r.enforces() || len(n.Spec.Taints) > 0:
+	case !r.enforces() || tainted(n.Node):
 		return nil
 	}
 	for _, fault := range sortedNames(catalogue) {

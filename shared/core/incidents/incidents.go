@@ -1,0 +1,179 @@
+// Package incidents is what nodemend remembers of a machine: its outages, whether it is on probation, and whether it has failed too often.
+package incidents
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/core/actions"
+	"github.com/nodemend/nodemend/shared/core/faults"
+	"github.com/nodemend/nodemend/shared/core/marks"
+	"github.com/nodemend/nodemend/shared/core/plans"
+	"github.com/nodemend/nodemend/shared/core/triage"
+	"github.com/nodemend/nodemend/shared/core/view"
+	"github.com/nodemend/nodemend/shared/text"
+)
+
+// Limits on what a record keeps.
+const (
+	Keep    = 100 * 24 * time.Hour
+	MaxKept = 20
+	// maxParts bounds an incident's faults, and its repairs.
+	maxParts = 8
+)
+
+// Current returns the incident that hasn't ended, or nil.
+func Current(s *api.RepairPlanStatus) *api.Incident {
+	if i := slices.IndexFunc(s.Incidents, func(incident api.Incident) bool { return incident.EndedAt == nil }); i >= 0 {
+		return &s.Incidents[i]
+	}
+	return nil
+}
+
+// ownFault leaves out planned work, and a hypernode's event, which doesn't say whose fault it is.
+func ownFault(v *view.View, f *api.Fault) bool {
+	return f != nil && !f.Test && f.Source != api.FromRequest && v.Catalogue().Of(f).Event != faults.Announced && triage.HyperNodeOf(f) == nil
+}
+
+// heavy reports whether a procedure is a reset or more.
+func heavy(p api.Procedure) bool { return p.Rank > actions.Command.Rank || actions.Of(p.Action).Scoped }
+
+// isIncident reports whether the open plan makes one. A fault that calls for a command does only if it comes to a reboot.
+func isIncident(v *view.View) bool {
+	plan := v.Plan()
+	for f, procedure := range triage.QueuedBehind(v) {
+		if plan.Hold != nil && ownFault(v, f) && heavy(procedure) {
+			return true // A held node gets no plan for it.
+		}
+	}
+	return ownFault(v, v.RecordedFault()) && (heavy(plan.Procedure) || plan.Escalated || faults.NewBoot(v.Node, plan.BootID))
+}
+
+// continued returns the incident that the open plan is part of, or nil: the current one, or the
+// last, if the plan's fault was due before that ended or has come back within the recurrence window.
+func continued(v *view.View) *api.Incident {
+	if current := Current(v.Status()); current != nil {
+		return current
+	}
+	last, f := latest(v), v.RecordedFault()
+	if last == nil || f == nil || v.Policy() == nil {
+		return nil
+	}
+	waited := len(f.Crossings) > 0 && f.Crossings[len(f.Crossings)-1].Before(last.EndedAt)
+	same := slices.ContainsFunc(last.Faults, func(s api.Symptom) bool {
+		return s.Name == f.Name && (s.Device == nil || f.Device == nil || s.Device.Is(f.Device))
+	})
+	if waited || same && f.Since.Sub(last.EndedAt.Time) < v.Policy().RecurrenceWindow() {
+		return last
+	}
+	return nil
+}
+
+// latest returns the last incident of the node's machine, or nil.
+func latest(v *view.View) *api.Incident {
+	all := v.Status().Incidents
+	for i := range slices.Backward(all) {
+		if all[i].Machine == MachineID(v.Node) {
+			return &all[i]
+		}
+	}
+	return nil
+}
+
+// Note brings the open plan's incident up to date, and begins one if the plan calls for it.
+func Note(v *view.View) {
+	s, plan := v.Status(), v.Plan()
+	if Current(s) == nil && !isIncident(v) {
+		return
+	}
+	checkup, _ := marks.Checkup(v.Node)
+	incident := continued(v)
+	if incident == nil {
+		s.Incidents = append(s.Incidents, api.Incident{
+			ID: plan.ID, Node: v.Name, Machine: MachineID(v.Node), At: plan.CreatedAt, Driver: text.Clean(checkup.Inventory.Driver, 32),
+		})
+		incident = &s.Incidents[len(s.Incidents)-1]
+	}
+	incident.Plan, incident.EndedAt = plan.ID, nil
+	if f := v.RecordedFault(); ownFault(v, f) {
+		noteFault(incident, f, checkup.Inventory)
+	}
+	for i := range s.Faults {
+		if f := &s.Faults[i]; f.State == api.Active && f.Due && ownFault(v, f) && (v.Handling(f).Acts() || f.Device.Is(plan.Device)) {
+			noteFault(incident, f, checkup.Inventory)
+		}
+	}
+	noteRepairs(v, incident)
+}
+
+func noteFault(incident *api.Incident, f *api.Fault, inventory api.Inventory) {
+	symptom := api.Symptom{Name: f.Name, Since: f.Since, Source: f.Source, Device: identified(f.Device, inventory), Evidence: cmp.Or(f.Message, f.Reason)}
+	if f.Upheld != nil && f.Upheld.After == "" {
+		symptom.Evidence = text.Clean(symptom.Evidence+" ("+f.Upheld.Because+")", faults.MaxMessage)
+	}
+	switch i := slices.IndexFunc(incident.Faults, func(s api.Symptom) bool {
+		return s.Name == f.Name && (s.Device == nil || f.Device == nil || s.Device.Is(f.Device))
+	}); {
+	case i < 0 && len(incident.Faults) < maxParts:
+		incident.Faults = append(incident.Faults, symptom)
+	case i >= 0 && symptom.Device != nil && (incident.Faults[i].Device == nil || partID(incident.Faults[i].Device) == ""):
+		incident.Faults[i].Device = symptom.Device // Once it has a serial it stays, as the part at that address may be swapped.
+	}
+}
+
+func noteRepairs(v *view.View, incident *api.Incident) {
+	plan, f := v.Plan(), v.RecordedFault()
+	var made []api.Attempt
+	for _, call := range plan.Calls {
+		if call.Outcome == api.CallAccepted {
+			made = append(made, api.Attempt{Plan: plan.ID, Action: call.Action, At: call.At})
+		}
+	}
+	mended := f != nil && f.State == api.Ended && !f.Dismissed && (plan.PersonAsked || plan.HandedBack || plan.EventID != "" && plans.RepairBegun(plan))
+	if !rebootIsOurs(plan) && faults.NewBoot(v.Node, plan.BootID) || mended && len(made) == 0 {
+		made = append(made, api.Attempt{Plan: plan.ID, Action: api.ActionManual, At: *v.Stamp()})
+	}
+	for _, attempt := range made {
+		known := slices.ContainsFunc(incident.Repairs, func(a api.Attempt) bool { return a.Plan == attempt.Plan && a.Action == attempt.Action })
+		if incident.Repaired = true; !known && len(incident.Repairs) < maxParts {
+			incident.Repairs = append(incident.Repairs, attempt)
+		}
+	}
+	if last := len(incident.Repairs) - 1; last >= 0 && incident.Repairs[last].Plan == plan.ID && incident.Repairs[last].Action != api.ActionManual && plan.Failure != "" && plan.Repeat == nil {
+		incident.Repairs[last].Failure = text.Clean(plan.Failure, faults.MaxMessage)
+	}
+}
+
+func rebootIsOurs(plan *api.Plan) bool {
+	return plan.Reboots() && (plan.Unsettled() || plans.TakenCall(plan, plan.Action()) != nil)
+}
+
+// Close ends the incident of a node that has no open plan. One that needed no repair after all is forgotten.
+func Close(v *view.View) {
+	s := v.Status()
+	incident := Current(s)
+	if incident == nil || v.Plan() != nil {
+		return
+	}
+	incident.EndedAt = v.Stamp()
+	if plan := s.Plan; plan != nil && !incident.Repaired && v.Node != nil && v.Node.UID == plan.Machine.NodeUID {
+		if f := s.FindFaultOn(plan.Fault, plan.EventID, plan.Device); f == nil || f.State == api.Ended && (f.Dismissed || plan.Repeat == nil) {
+			id := incident.ID
+			s.Incidents = slices.DeleteFunc(s.Incidents, func(other api.Incident) bool { return other.ID == id })
+		}
+	}
+}
+
+// Prune drops the oldest.
+func Prune(v *view.View) { v.Status().Incidents = kept(v.Status().Incidents, v.Now) }
+
+func kept(all []api.Incident, now time.Time) []api.Incident {
+	all = slices.DeleteFunc(all, func(i api.Incident) bool { return i.EndedAt != nil && now.Sub(i.EndedAt.Time) > Keep })
+	for len(all) > MaxKept {
+		oldest := slices.IndexFunc(all, func(i api.Incident) bool { return i.EndedAt != nil })
+		all = slices.Delete(all, max(oldest, 0), max(oldest, 0)+1)
+	}
+	return all
+}

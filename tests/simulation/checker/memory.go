@@ -1,0 +1,38 @@
+package checker
+
+import (
+	"slices"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+
+	"github.com/nodemend/nodemend/shared/api"
+)
+
+// judgeProbation is whether a machine that is put on probation has had a plan for a fault of its own.
+func (c *Checker) judgeProbation(pass *Pass, n *node, enforced bool) *Violation {
+	if !enforced {
+		return broken(Observing, "%s put %s on probation, and no policy enforces", pass.Name, n.Name)
+	}
+	for _, m := range c.history {
+		if plan := openPlan(m.records[n.Name]); plan != nil && plan.Fault != "" && plan.Fault != requested && plan.HyperNode == nil && plan.Machine.ProviderID == n.Spec.ProviderID {
+			return nil
+		}
+	}
+	return broken(Justified, "%s put %s on probation, though that machine has had no fault of its own", pass.Name, n.Name)
+}
+
+// failedCheck reports whether the machine has failed a health check in a boot that the pass could have read. That stands for its fault.
+func (c *Checker) failedCheck(a act) bool {
+	return slices.ContainsFunc(c.Jobs(a.name), func(job *batchv1.Job) bool {
+		failed := slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool { return c.Reason == batchv1.JobReasonBackoffLimitExceeded })
+		return failed && isCheck(job) && a.couldRead(func(r reading) bool { return job.CreationTimestamp.Add(time.Second).After(r.node.bootedAt) })
+	})
+}
+
+// emptiesForCheck reports whether a drain only frees the GPUs of a node that has been worked on, or that a person has given back.
+func emptiesForCheck(a act) bool {
+	checked := !a.ruled(false, func(r *api.Rule) bool { return r.Verify.Job == "" }) || a.plan.Procedure.ProofJob != ""
+	touched := a.plan.WorkedOn || a.plan.Milestones.Repaired != nil || len(a.plan.Calls) > 0 || a.asked(api.VerbRelease)
+	return a.plan.Verify.Empties && checked && touched
+}
