@@ -14,7 +14,7 @@ import (
 // Memory is what nodemend holds against a machine.
 type Memory struct {
 	ProbationUntil time.Time `json:"probationUntil,omitzero"`
-	// Incidents are those that count toward the policy's repeats, oldest first.
+	// Incidents are the past ones that count toward the policy's repeats, oldest first.
 	Incidents []string `json:"incidents,omitempty"`
 	// Limit is the number of the incident that goes to a person, or 0, and Within how far back they count.
 	Limit  int    `json:"limit,omitempty"`
@@ -31,7 +31,7 @@ func memoryOf(status *api.RepairPlanStatus, node *corev1.Node, owner *policy.Pol
 		memory.ProbationUntil = until.UTC()
 	}
 	for _, incident := range incidents.Own(node, status.Incidents) {
-		if now.Sub(incident.At.Time) < within {
+		if incident.EndedAt != nil && now.Sub(incident.At.Time) < within {
 			memory.Incidents = append(memory.Incidents, sentence(incidents.Words(&incident)))
 		}
 	}

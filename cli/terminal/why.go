@@ -47,7 +47,7 @@ func (s Screen) memory(e explain.Explanation) (lines []string) {
 		lines = append(lines, "on probation for another "+age(m.ProbationUntil.Sub(e.At)))
 	}
 	if len(m.Incidents) > 0 {
-		line := text.Count(len(m.Incidents), "incident") + " in " + m.Within + ": " + text.List(m.Incidents, 4)
+		line := text.Count(len(m.Incidents), "past incident") + " in " + m.Within + ": " + text.List(m.Incidents, 4)
 		if m.Limit > 0 && len(m.Incidents)+1 >= m.Limit && e.Attention == explain.Idle {
 			line += "; the next goes to a person"
 		}
