@@ -30,6 +30,8 @@ type Options struct {
 	Machines machines.Options
 	// NoMachines leaves the Fleet still, for a caller that plays thousands of kubelets itself.
 	NoMachines bool
+	// HasCRDs leaves the cluster's own CRDs as they are.
+	HasCRDs bool
 	// Trouble is told when the machines can't reach the cluster. They keep trying.
 	Trouble func(error)
 }
@@ -54,8 +56,10 @@ func Start(ctx context.Context, plane *controlplane.Plane, options Options) (*La
 	if err != nil {
 		return nil, err
 	}
-	if err := client.InstallCRDs(ctx); err != nil {
-		return nil, err
+	if !options.HasCRDs {
+		if err := client.InstallCRDs(ctx); err != nil {
+			return nil, err
+		}
 	}
 	backend, err := machines.NewAPIServer(client)
 	if err != nil {

@@ -50,12 +50,25 @@ type Rig struct {
 func New(t *testing.T) *Rig {
 	t.Helper()
 	testbed.Require(t, append(controlplane.Programs(), servers.Redis)...)
-	r := &Rig{Binary: Install(t), Redis: testbed.Redis(t), seen: newWitness()}
+	binary := Install(t)
+	return start(t, testbed.Plane(t), binary, false)
+}
+
+// On is New for a cluster in which the test has installed that nodemend, with its CRDs.
+func On(t *testing.T, plane *controlplane.Plane, binary string) *Rig {
+	t.Helper()
+	return start(t, plane, binary, true)
+}
+
+func start(t *testing.T, plane *controlplane.Plane, binary string, hasCRDs bool) *Rig {
+	t.Helper()
+	r := &Rig{Binary: binary, Redis: testbed.Redis(t), seen: newWitness()}
 	r.Server = r.Binary + "-server"
 	var err error
-	r.Lab, err = lab.Start(t.Context(), testbed.Plane(t), lab.Options{
+	r.Lab, err = lab.Start(t.Context(), plane, lab.Options{
 		// Conditions have whole seconds, so a boot takes more than one.
 		Cloud:   simcloud.Options{RebootTime: 2 * time.Second, RepairTime: 3 * time.Second},
+		HasCRDs: hasCRDs,
 		Trouble: func(err error) { t.Log("machines:", err) },
 	})
 	require.NoError(t, err)
