@@ -161,7 +161,9 @@ func TestEveryMakeTargetAndVariableExists(t *testing.T) {
 func TestEveryFileThatKubectlAppliesExists(t *testing.T) {
 	for _, c := range commandsOf(t, "kubectl") {
 		for i, word := range c.words[1:] {
-			if c.words[i] == "-f" && strings.Contains(word, "/") {
+			if strings.Contains(word, "/releases/") {
+				assert.Contains(t, readFile(t, "tools/release.sh"), "wrote "+filepath.Base(word)+"\n", c.String())
+			} else if c.words[i] == "-f" && strings.Contains(word, "/") {
 				_, err := os.Stat(filepath.Join(root, word))
 				assert.NoError(t, err, c.String())
 			}
