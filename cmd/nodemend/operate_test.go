@@ -369,6 +369,7 @@ func TestAWrongOperatorsCommandLineReachesNoCluster(t *testing.T) {
 		"must be one of reset, reboot":    {"repair", "gpu-1", "--action", "redeploy"},
 		`"fault" not set`:                 {"dismiss", "gpu-1"},
 		"must tell the next person":       {"hold", "gpu-1", "--reason", " "},
+		"--ticket has 267 bytes":          {"hold", "gpu-1", "--ticket", "https://t.test/" + strings.Repeat("x", 252)},
 		"257 bytes, and may have 256":     {"hold", "gpu-1", "--reason", strings.Repeat("x", 257)},
 		"--override-fuse and --for go":    {"resume", "--override-fuse"},
 		"--for must be at least 1s":       {"pause", "--for", "-1h"},

@@ -50,7 +50,7 @@ func worthAMessage(n Notice, later []Notice) bool {
 		return false
 	}
 	startsAPlan := slices.ContainsFunc(later, func(l Notice) bool { return l.Reason == api.RepairPlanCreated && l.Fault == n.Fault })
-	return n.Severity == Critical || (n.Plan == "" || n.Reason == api.GPUFaultDetected) && !startsAPlan
+	return n.Reason.NeedsPerson() || (n.Plan == "" || n.Reason == api.GPUFaultDetected) && !startsAPlan
 }
 
 // stepsOf returns the last that a timeline has of a plan.

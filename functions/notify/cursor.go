@@ -43,7 +43,7 @@ func (n need) exists() bool { return n.Reason != "" }
 // needOf returns the zero need for a node that can do without a person.
 func needOf(record *api.RepairPlan) need {
 	status := &record.Status
-	if !status.NeedsPerson() {
+	if !status.NeedsPerson() || canWait(status.Reason, status.Fault) {
 		return need{}
 	}
 	n := need{
@@ -192,7 +192,7 @@ func unread(from cursor, record *api.RepairPlan, now time.Time) []Notice {
 func noticeOf(record *api.RepairPlan, entry api.Entry) Notice {
 	n := Notice{
 		ID: fmt.Sprintf("%s/%s/%d", record.Name, record.UID, entry.Seq), At: entry.At.UTC(),
-		Topic: entry.Topic, Severity: severityOf(entry.Reason), Reason: entry.Reason,
+		Topic: entry.Topic, Severity: severityOf(entry.Reason, entry.Fault), Reason: entry.Reason,
 		Message: text.Clean(entry.Message, maxMessageBytes), Node: record.Name, Pool: entry.Pool,
 		Fault: entry.Fault, Plan: entry.Plan, Step: entry.Step, Seq: entry.Seq, NeedsPerson: stillAsks(&record.Status, entry),
 	}

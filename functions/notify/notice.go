@@ -7,6 +7,7 @@ import (
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/core/advice"
+	"github.com/nodemend/nodemend/shared/core/faults"
 )
 
 // Severity says how much an alert matters.
@@ -30,9 +31,14 @@ func (s *Severity) UnmarshalText(raw []byte) (err error) {
 	return err
 }
 
-func severityOf(reason api.Reason) Severity {
+// canWait is true of planned work that waits for the hands of whoever asked for it, or for a pod. That wakes nobody.
+func canWait(reason api.Reason, fault string) bool {
+	return fault == faults.Requested && (reason == api.ManualRepairNeeded || reason == api.DoNotDisrupt)
+}
+
+func severityOf(reason api.Reason, fault string) Severity {
 	switch {
-	case reason.NeedsPerson():
+	case reason.NeedsPerson() && !canWait(reason, fault):
 		return Critical
 	case reason.Warning():
 		return Warning

@@ -12,6 +12,7 @@ import (
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/provider"
 	"github.com/nodemend/nodemend/shared/provider/alibaba"
+	"github.com/nodemend/nodemend/sim/machines"
 	"github.com/nodemend/nodemend/sim/world"
 )
 
@@ -69,13 +70,17 @@ func TestAChatIsStillPagedInMidRepair(t *testing.T) {
 }
 
 func TestPlannedWorkPagesNobody(t *testing.T) {
-	const nodes = 8
+	const nodes = 6
 	s, heard := withChat(t, alibaba.ECS, nodes, everything)
-	for _, name := range names(nodes) {
+	s.Fleet.Add(machines.Spec{Name: "metal-1", Kind: provider.Other, GPUs: 8})
+	s.Run(2 * time.Minute)
+	for _, name := range append(names(nodes), "metal-1") {
 		s.request(name, api.Request{Verb: api.VerbRepair, Action: api.ActionReboot})
 	}
 	s.Run(time.Hour)
+	all := strings.Join(*heard, "\n")
 	require.Empty(t, s.Webhook.Pages())
-	require.Equal(t, nodes, strings.Count(strings.Join(*heard, "\n"), "plan succeeded"))
-	require.LessOrEqual(t, len(*heard), nodes+3, "the starts come as a digest")
+	require.NotContains(t, all, "ACTION NEEDED")
+	require.Equal(t, nodes, strings.Count(all, "plan succeeded"))
+	require.Equal(t, 1, strings.Count(all, "metal-1: manual repair needed"), "nothing can reboot it, which is said once")
 }

@@ -30,7 +30,7 @@ var (
 )
 
 // takesAnything are the flags whose value may be a URL, and which no error repeats.
-var takesAnything = []string{"redis", "notify", "repair-service", "push-token", "repair-service-token", "cloud-endpoint", "reason"}
+var takesAnything = []string{"redis", "notify", "repair-service", "push-token", "repair-service-token", "cloud-endpoint", "reason", "ticket"}
 
 // typed is one argument, or one value of a flag or its variable.
 type typed struct{ place, word string }

@@ -32,6 +32,9 @@ func AnswerAll(v *view.View) bool {
 		if request.Reason != "" {
 			asked += fmt.Sprintf(" (%q)", request.Reason)
 		}
+		if request.Ticket != "" {
+			asked += " under the ticket " + request.Ticket
+		}
 		if !granted {
 			asked += ", was refused"
 		}

@@ -163,6 +163,9 @@ func manualWords(v *view.View) string {
 			plan.Fault, v.Name)
 	case v.Fault() != nil && v.Fault().Source == api.FromBMC:
 		return plan.Fault + " needs a repair by hand. nodemend verifies and returns the node once its BMC calls that part healthy."
+	case plan.Fault == faults.Requested:
+		return fmt.Sprintf("The node is ready for the work that was asked for, which a person must do. nodemend verifies and returns it after its next boot, or when told that the work is done: nodemend dismiss %s --fault %s",
+			v.Name, plan.Fault)
 	case plan.Fault == faults.Ready:
 		return "The node is not Ready, and needs a repair by hand. nodemend verifies and returns it when it is Ready again."
 	}
