@@ -53,7 +53,7 @@ type Component struct {
 }
 
 const (
-	kindGPU    = "gpu"
+	kindGPU    = api.KindGPU
 	kindSwitch = "nvswitch"
 	kindNIC    = "nic"
 )

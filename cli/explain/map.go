@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/nodemend/nodemend/shared/core/faults"
+	"github.com/nodemend/nodemend/shared/core/marks"
 )
 
 // Area is the nodes of one pool.
@@ -16,6 +17,8 @@ type Area struct {
 	Groups []Group `json:"groups"`
 	// Unavailable are those that are cordoned or not Ready, for whatever reason.
 	Unavailable []string `json:"unavailable,omitempty"`
+	// Probation are those that were repaired lately, and are marked as less reliable.
+	Probation []string `json:"probation,omitempty"`
 }
 
 // Group is the members of a hypernode, or else the rest of a pool.
@@ -34,7 +37,7 @@ func Map(f Facts) []Area {
 		}
 	}
 	slices.SortFunc(names, byNumber)
-	groups, unavailable := map[string]map[string][]string{}, map[string][]string{}
+	groups, unavailable, probation := map[string]map[string][]string{}, map[string][]string{}, map[string][]string{}
 	for _, name := range names {
 		var pool string
 		if owner, label := f.placeOf(name); owner != nil {
@@ -47,10 +50,13 @@ func Map(f Facts) []Area {
 		if node := f.Nodes[name]; node == nil || node.Spec.Unschedulable || !faults.IsReady(node) {
 			unavailable[pool] = append(unavailable[pool], word(name))
 		}
+		if node := f.Nodes[name]; node != nil && marks.OnProbation(node) {
+			probation[pool] = append(probation[pool], word(name))
+		}
 	}
 	areas := []Area{}
 	for _, pool := range slices.SortedFunc(maps.Keys(groups), emptyLast) {
-		area := Area{Pool: pool, Unavailable: unavailable[pool]}
+		area := Area{Pool: pool, Unavailable: unavailable[pool], Probation: probation[pool]}
 		for _, id := range slices.SortedFunc(maps.Keys(groups[pool]), emptyLast) {
 			area.Groups = append(area.Groups, Group{word(id), groups[pool][id]})
 		}

@@ -37,11 +37,11 @@ func (s Screen) Why(e explain.Explanation, whole bool) {
 	s.field("Steps", steps(e))
 	s.field("Call", words.Cloud)
 	s.field("Node", words.Machine)
-	s.field("Memory", s.memory(e)...)
+	s.field("Memory", words.Memory...)
 	s.past(e, whole)
 }
 
-func (s Screen) memory(e explain.Explanation) (lines []string) {
+func memoryWords(e explain.Explanation) (lines []string) {
 	m := cmp.Or(e.Memory, &explain.Memory{})
 	if !m.ProbationUntil.IsZero() {
 		lines = append(lines, "on probation for another "+age(m.ProbationUntil.Sub(e.At)))

@@ -27,11 +27,13 @@ type Words struct {
 	Policy  string     `json:"policy"`
 	Cloud   string     `json:"cloud,omitempty"`
 	Machine string     `json:"machine"`
+	// Memory tells of probation and past incidents.
+	Memory []string `json:"memory,omitempty"`
 }
 
 // Words puts an explanation into words.
 func (s Screen) Words(e explain.Explanation) Words {
-	words, wait := Words{Policy: policyWords(e), Machine: machine(e.Machine)}, e.Wait
+	words, wait := Words{Policy: policyWords(e), Machine: machine(e.Machine), Memory: memoryWords(e)}, e.Wait
 	if pool := wait.Pool; pool != nil && e.Reason == api.FuseOpen {
 		words.Fuse = fmt.Sprintf("%d of %s faulty; it allows %d", pool.Faulty, text.Count(pool.Size, "node"), pool.FuseLimit)
 	} else if pool != nil {

@@ -54,9 +54,10 @@ func (b *browser) devicesAndWaits(t *testing.T, s *scene) {
 	b.await(t, "#waits", `2 machines.*h100-2.*held by on-call \("GPU 3 is being replaced"\), ticket OPS-4711.*3h.* 30 GPU-hours.*a100-6.*nobody has taken it`)
 	assert.Contains(t, b.text(t, `.cell[href="#h100-2"]`), "held by on-call")
 
-	b.click(t, `#waits [href="#h100-2"]`)
+	b.eval(t, "location.hash = '#h100-2'")
 	b.await(t, "#node", "ticket OPS-4711.*8 GPUs.*GPU 3 has NvidiaXID74Error.*serial .*4 links")
-	b.photograph(t, "devices")
+	b.resize(t, 1640, 1000)
+	b.photograph(t, "manual")
 	assert.Equal(t, "GPU 3\nfaulty", b.text(t, ".tile.NeedsPerson"))
 	assert.Equal(t, "11", b.count(t, ".tile.Idle"))
 
@@ -68,6 +69,34 @@ func (b *browser) devicesAndWaits(t *testing.T, s *scene) {
 	b.write(t, "ops-47")
 	b.await(t, "#waits", "1 machine")
 	assert.Equal(t, "1", b.count(t, ".cell:not(.faded)"))
+	assert.Empty(t, b.complaints)
+}
+
+func (b *browser) probation(t *testing.T) {
+	s := newScene(t, "1", "5")
+	s.ApplyPolicy(`{apiVersion: nodemend.io/v1, kind: RepairPolicy, metadata: {name: gpu}, spec: {mode: Enforce, probation: 3h, rules: [{faults: [gpu]}]}}`)
+	s.Fleet.Add(pool("a", 3)...)
+	s.pass(time.Minute)
+	b.open(t, s.server.URL)
+	b.await(t, "#map", "3 nodes")
+	assert.NotContains(t, b.text(t, "#map"), "probation")
+
+	s.Fleet.Break("a-2", "NvidiaXID48Error")
+	s.pass(time.Hour)
+	b.await(t, `.cell[href="#a-2"]`, "on probation")
+	assert.Empty(t, b.eval(t, miscounted))
+	b.press(t, "/")
+	b.write(t, "probation")
+	b.press(t, "Enter")
+	b.await(t, "#node", "^a-2.*On probation.*for another 2h.*1 past incident.*NvidiaXID48Error")
+	b.resize(t, 320, 700)
+	b.photograph(t, "probation")
+	assert.Empty(t, b.eval(t, overhanging))
+
+	s.pass(3 * time.Hour)
+	b.await(t, "#node", "^(?!.*(On probation|for another)).*past incident")
+	b.press(t, "Escape")
+	b.await(t, `.cell[href="#a-2"]`, "no fault")
 	assert.Empty(t, b.complaints)
 }
 

@@ -24,6 +24,7 @@ func TestThePage(t *testing.T) {
 	t.Run("by keyboard", func(t *testing.T) { b.byKeyboard(t, small) })
 	t.Run("on a phone", func(t *testing.T) { b.onAPhone(t, small) })
 	t.Run("updates", func(t *testing.T) { b.updates(t, small) })
+	t.Run("probation", b.probation)
 	t.Run("a hypernode and a fuse", b.hyperNodeAndFuse)
 	t.Run("no healer, no cluster, no server", b.outages)
 	t.Run("focus follows the node", b.focusFollowsTheNode)

@@ -40,7 +40,7 @@ export function drawMap(isFound) {
         // The lists and the search reach a node in fewer keys.
         tabindex: !named && '-1', 'aria-current': name === selected && 'true',
       }, named && [h('b', mark(look), h('span', name)), h('small', says.at(-1))]);
-      if (!brief && probation.has(name)) element.classList.add('probation');
+      if (look === 'Idle' && probation.has(name)) element.classList.add('probation');
       if (!isFound(name)) element.classList.add('faded');
       return element;
     };
@@ -68,7 +68,7 @@ const states = {NeedsPerson: 'needing you', Waiting: 'waiting', Working: 'being 
 function tally(area, briefs) {
   const names = area.groups.flatMap((group) => group.nodes);
   const counts = Object.entries(states).map(([look, words]) => [look, words, names.filter((name) => briefs.get(name)?.attention === look).length]);
-  counts.push(['probation', 'on probation', area.probation?.filter((name) => !briefs.has(name)).length]);
+  counts.push(['probation', 'on probation', area.probation?.filter((name) => !briefs.has(name) && !area.unavailable?.includes(name)).length]);
   return counts.map(([look, words, n]) => n > 0 && h('span.tally', mark(look), `${number(n)} ${words}`));
 }
 

@@ -14,6 +14,7 @@ export function drawNode() {
   draw('node',
     h('header', h('h2', selected),
       brief && h('span.pill', {class: brief.attention}, attentions[brief.attention]),
+      node?.why?.memory?.probationUntil && brief.attention === 'Idle' && h('span.pill.Waiting', 'On probation'),
       h('a.close', {href: '#', 'aria-label': 'Close', title: 'Close (Esc)'}, '×')),
     node?.refusal && h('p.empty', node.refusal),
     node?.why && details(node),
@@ -41,7 +42,7 @@ function details({why, remedies, words, hardware: machine, history}) {
   const waits = [
     field('Who', why.parts?.keeper !== 'Person' && words.keeping),
     field('Cost', words.cost),
-    field('Probation', words.probation),
+    field('Memory', words.memory),
     field('Pods', (wait.pods ?? []).map((pod) => h('span', h('code', pod.pod), ' ', pod.why)), wait.morePods > 0 && `and ${wait.morePods} more`),
     field('Fuse', words.fuse),
     field('Slots', words.slots, peers(wait.holders)),

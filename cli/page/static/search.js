@@ -14,7 +14,7 @@ export function finder() {
       const whole = matches(pool, hyperNode);
       for (const name of nodes) if (whole || matches(name)) found.add(name);
     }
-    if ('probation'.startsWith(search) && search.length > 3) probation?.forEach((name) => found.add(name));
+    if (search.length > 3 && 'probation'.startsWith(search)) probation?.forEach((name) => found.add(name));
   }
   for (const b of fleet.nodes) {
     if (matches(b.node, b.pool, b.fault, b.reason, reason(b), b.parts?.who, b.parts?.assignee, b.parts?.ticket)) found.add(b.node);
