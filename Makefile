@@ -41,7 +41,7 @@ RELEASE          = GOFLAGS="$(GOFLAGS) $(RELEASE_GOFLAGS)" VERSION="$(VERSION)" 
 DEPLOY           = IMAGE="$(IMAGE)" AGENT_IMAGE="$(AGENT_IMAGE)" REDIS_IMAGE="$(REDIS_IMAGE)" PULL_SECRETS="$(PULL_SECRETS)" \
                    OVERLAYS="$(OVERLAYS)" SETTINGS="$(SETTINGS)" bash tools/deploy.sh
 
-.PHONY: bench help build demo lab test soak mutants quick-mutants fuzz lint vet generate check-generated controller-gen
+.PHONY: bench year help build demo lab test soak mutants quick-mutants fuzz lint vet generate check-generated controller-gen
 .PHONY: image dist release release-test push vulncheck cyclonedx manifests deploy kn-deploy undeploy
 
 help: ## List the targets
@@ -73,6 +73,9 @@ quick-mutants: ## The same for three of them, as CI does
 
 bench: ## Measure speed and cost on a real control plane (STORM nodes fail at once)
 	go test -count=1 -timeout 90m ./tests/bench -v -storm=$(or $(STORM),1000)
+
+year: ## Measure the recommended policy on a real year of faults (TRACE names the file)
+	go run ./tools/year -trace "$(TRACE)" $(YEARFLAGS)
 
 lint: ## Run golangci-lint, which also checks the import rules
 	@bash tools/golangci-lint.sh $(LINT_VERSION) "$(CACHE)/lint-$(LINT_VERSION)" run $(PKGS)

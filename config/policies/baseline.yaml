@@ -9,6 +9,8 @@ spec:
   maxParallel: 1
   fuse: 100%
   maxOutOfService: 100%
+  probation: 0s
+  repeats: {count: 0}
   rules:
     - faults: [NvidiaXID48Error, NvidiaXID62Error, NvidiaXID95Error, NvidiaXID119Error, NvidiaXID120Error, NvidiaXID140Error,
         NvidiaPendingRetiredPages, NvidiaRemappingRowsRequireReset, Ready, SystemdOffline, ReadonlyFilesystem, KernelDeadlock]

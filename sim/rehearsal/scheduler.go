@@ -8,10 +8,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/core/faults"
 )
-
-const probationLabel = "nodemend.io/probation"
 
 // room is what the scheduler of jobs knows of a node.
 type room struct {
@@ -24,7 +23,7 @@ func (p *play) roomOf(n *node) room {
 	tainted := func(effects ...corev1.TaintEffect) bool {
 		return slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return slices.Contains(effects, t.Effect) })
 	}
-	_, labelled := node.Labels[probationLabel]
+	_, labelled := node.Labels[api.ProbationKey]
 	// The device plugin withdraws a broken GPU under any policy, and no repair gives a machine back before its outage ends.
 	withdrawn := p.has(n, func(f *Fault) bool { return harmful(f) && f.ofOneGPU() }) || p.Now().Before(n.outUntil) && !p.ailing(n)
 	return room{

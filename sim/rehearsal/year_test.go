@@ -179,3 +179,33 @@ func BenchmarkTheRealYear(b *testing.B) {
 		require.NoError(b, err)
 	}
 }
+
+// Every machine fails once, and again five hours after its return. The spare is the only one that can take its place.
+func TestProbationIsCreditedOnlyAsTheSchedulerHeedsIt(t *testing.T) {
+	const nodes = 6
+	var rows string
+	for i := range nodes {
+		node, at := fmt.Sprint("gpu-", i+1), time.Duration(1+2*i)*day
+		rows += outage(node, "link", at, 2*time.Hour) + outage(node, "unknown", at+7*time.Hour, 2*time.Hour)
+	}
+	for name, c := range map[string]struct {
+		scheduler, probation string
+		spared               bool
+	}{
+		"the taint":                   {"avoid", "1d", true},
+		"an affinity on the label":    {"refuse", "1d", true},
+		"a scheduler that heeds none": {"ignore", "1d", false},
+		"no probation":                {"avoid", "0s", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			scenario := strings.Replace(metal, "nodes: 2", fmt.Sprint("nodes: ", nodes), 1) +
+				fmt.Sprintf("jobs: [{name: train, pool: gpu, pods: %d, gpus: 8, runs: 2h, probation: %s}]", nodes-1, c.scheduler)
+			got := replay(t, scenario, rows, policyOf(t, "probation: "+c.probation+", "+everything), false)
+			assert.Equal(t, c.spared, got.GPUHours.JobsStalled < 32, "one relapse stalls four pods for an hour: %+v", got.GPUHours)
+			if c.probation != "0s" {
+				assert.InDelta(t, (5+24)/(13*24.0), got.OnProbation, 0.005)
+			}
+		})
+	}
+}
