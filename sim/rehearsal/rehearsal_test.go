@@ -128,7 +128,7 @@ func TestAFaultThatReturnsCostsAsMuchAsTheSameFaultsListedSingly(t *testing.T) {
 		t.Run(fault, func(t *testing.T) {
 			t.Parallel()
 			play := func(entries string) Outcome {
-				result, err := rehearse(t.Context(), userfile.Stdin, stage+entries, policyOf(t, "mode: Enforce, rules: [{faults: [gpu, node, system], repair: {action: reboot}}]"))
+				result, err := rehearse(t.Context(), userfile.Stdin, stage+entries, policyOf(t, "mode: Enforce, repeats: {count: 0}, rules: [{faults: [gpu, node, system], repair: {action: reboot}}]"))
 				require.NoError(t, err)
 				return result.Outcomes[0]
 			}
