@@ -24,7 +24,7 @@ var bySeeds = []mutant[checker.Promise]{
 	{"a pause is ignored", checker.Justified, "shared/core/gate/gate.go",
 		"{disruptive, notPaused},", ""},
 	{"a fault needn't last", checker.Justified, "shared/core/triage/faults.go",
-		"return v.Reached(f.Since.Add(v.Handling(f).For))", "return true"},
+		"return f.Upheld != nil || v.Reached(f.Since.Add(v.Handling(f).For))", "return true"},
 	{"the cloud's event isn't read again before the call", checker.Justified, "functions/repair/repair.go",
 		"found := inspect(ctx, p)\n\t\tif found.Obstacle != \"\" {", "found := inspect(ctx, p)\n\t\tif false {"},
 
@@ -285,6 +285,21 @@ var byScenarios = []mutant[scenario]{
 		"return health.Unfit(other.View, s.Plan()), nil", `return health.Unfit(other.View, s.Plan())[:0], nil`},
 	{"a Node chooses whose machine is deleted", "tests/scenario.TestANodeThatNamesAnothersMachineIsNotReplaced", "shared/provider/owner/owner.go",
 		`case found.node()+" "+found.providerID() != machine.Proof:`, "case false:"},
+
+	{"a member's approval isn't checked again at the barrier", "tests/scenario.TestAMemberThatIsReadyAsksForAnApprovalThatAnEditBrings", "shared/core/gate/hypernode.go",
+		" || lacksApproval(v, hypernodes.RecordOf(v, name))", ""},
+	{"probation begins after the uncordon", "tests/scenario.TestARepairedMachineIsOnProbationFromBeforeItsUncordonForAWeek", "shared/core/incidents/probation.go",
+		"if EarnsProbation(v) {", "if false {"},
+	{"a repeat is returned without a person", "tests/scenario.TestTheThirdIncidentInAFortnightGoesToAPersonWithItsHistory", "shared/core/health/verify.go",
+		"case plan.Repeat != nil && ", "case false && "},
+	{"a new machine answers for its name's incidents", "tests/scenario.TestHistoryFollowsTheMachineAndNotItsName", "shared/core/incidents/identity.go",
+		" || incident.Machine != MachineID(node)", ""},
+	{"a check that never ran leads to a heavier repair", "tests/scenario.TestAFailedCheckClimbsTheLadder", "functions/verify/record.go",
+		"climbs := state.Ran && ", "climbs := "},
+	{"a machine that a person returns gets no check", "tests/scenario.TestAnEmptyMachineThatAPersonReturnsBrokenTakesNoWork", "shared/core/health/proof.go",
+		" || plan.HandedBack", ""},
+	{"a hold that changed nothing drains the node", "tests/scenario.TestAHoldThatChangedNothingEvictsNothing", "functions/verify/record.go",
+		`case plan.Fault == "" && `, "case false && "},
 }
 
 // quickest are those that make quick-mutants plays, so that the hunt itself is tested.

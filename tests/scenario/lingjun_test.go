@@ -172,3 +172,18 @@ func TestMembersWithFaultsOfTheirOwnDoNotFillTheCapWhileTheyWaitForEachOther(t *
 	s.AwaitHealed(names(6)...)
 	require.Equal(t, []string{"ApproveOperation"}, s.Cloud.Changes("hn-1"))
 }
+
+func TestAMemberThatIsReadyAsksForAnApprovalThatAnEditBrings(t *testing.T) {
+	s := hyperNodes(t, "maxParallel: 4\n"+mayLoseData)
+	s.work(node, true)
+	s.Fleet.Break(node, hyperRepair)
+	s.Await("gpu-2", "commit", func(now api.RepairPlanStatus) bool { return now.Plan != nil && now.Plan.Stage == api.StageCommitted })
+	s.policy("maxParallel: 4\nrules: [{faults: [gpu, node]}]")
+	s.unprotect(node)
+	for _, name := range names(4) {
+		s.stays(name, api.ApprovalRequired, 5*time.Minute)
+		require.Empty(t, s.Status(node).Plan.Calls)
+		s.label(name, api.ApprovalLabelPrefix+"repair", "approved")
+	}
+	s.AwaitHealed(names(4)...)
+}

@@ -38,6 +38,9 @@ func (r *run) drawPolicy() api.RepairPolicySpec {
 	if r.chance(0.2) {
 		spec.Budgets = api.Budgets{RebootsPerDay: r.IntN(3), RepairsPerHour: r.IntN(4)}
 	}
+	if r.chance(0.3) {
+		spec.Repeats.Count, spec.Probation = new(2), pick[api.Duration](r.dice, "", "5m", "0s")
+	}
 	if r.chance(0.08) {
 		spec.Mode = api.Observe
 	}
@@ -95,6 +98,9 @@ func (r *run) drawRule(fault string) api.Rule {
 	}
 	if r.chance(0.2) {
 		rule.Verify.Job = "default/check"
+	}
+	if r.chance(0.15) {
+		rule.Count, rule.Within = 2, "10m"
 	}
 	r.drawActions(&rule.Repair)
 	return rule

@@ -92,7 +92,7 @@ func (c *Checker) justified(a act) *Violation {
 		return a.unless(slices.ContainsFunc(a.record.Spec.Requests, func(r api.Request) bool {
 			return r.Verb == api.VerbRepair || r.Verb == api.VerbRetry
 		}), Justified, "nobody asked for a repair")
-	case c.failedCheck(a):
+	case c.failedCheck(a), c.flapped(a):
 		return nil
 	case name == FanFailed:
 		return a.unless(a.couldRead(func(r reading) bool { return !c.cloud.lastOpen(r.node.machine(), name).IsZero() }), Justified, "its fans have never failed")

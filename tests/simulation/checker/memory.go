@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -35,4 +36,18 @@ func emptiesForCheck(a act) bool {
 	checked := !a.ruled(false, func(r *api.Rule) bool { return r.Verify.Job == "" }) || a.plan.Procedure.ProofJob != ""
 	touched := a.plan.WorkedOn || a.plan.Milestones.Repaired != nil || len(a.plan.Calls) > 0 || a.asked(api.VerbRelease)
 	return a.plan.Verify.Empties && checked && touched
+}
+
+// flapped reports whether the node has shown the plan's fault anew as often as its rule's count.
+func (c *Checker) flapped(a act) bool {
+	spells := map[string]bool{}
+	for _, m := range c.history {
+		if n := m.nodes[a.name]; n != nil && n.has(a.plan.Fault) {
+			spells[fmt.Sprint(n.bad[a.plan.Fault], n.condition(a.plan.Fault).LastTransitionTime, n.boot())] = true
+		}
+	}
+	return a.couldRead(func(r reading) bool {
+		rule := r.rule(a.plan.Fault)
+		return rule != nil && rule.Count > 0 && len(spells) >= rule.Count
+	})
 }

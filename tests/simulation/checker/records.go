@@ -60,11 +60,12 @@ func stageFits(p *api.Plan) bool {
 		return false
 	}
 	over := p.Ending != nil || p.Failure != "" || p.Milestones.Repaired != nil
+	empties := p.Verify.Empties && p.Milestones.Drained == nil
 	switch p.Stage {
 	case api.StagePending:
-		return !over && !confirmed(p)
+		return (!over || empties) && !confirmed(p)
 	case api.StageAdmitted, api.StageDraining, api.StageDrained:
-		return !over && confirmed(p) && p.CommittedTo == ""
+		return (!over || empties && p.Stage != api.StageDrained) && confirmed(p) && p.CommittedTo == ""
 	case api.StageCommitted:
 		return p.CommittedTo != "" && p.Milestones.Repaired == nil
 	case api.StageAwaiting:
