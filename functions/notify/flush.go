@@ -118,8 +118,8 @@ func (f *flusher) maySend(ctx context.Context, urgent bool) (bool, error) {
 		return true, nil
 	}
 	allowed, err := f.spend(ctx, now, limit.window, limit.allowance(urgent, f.ticked))
-	if attempts := f.turn.receipts.Attempts; allowed {
-		f.turn.receipts.Attempts = append(attempts[max(0, len(attempts)+1-limit.messages):], now.UnixMilli())
+	if r := &f.turn.receipts; allowed {
+		r.Attempts = append(r.Attempts[max(0, len(r.Attempts)+1-limit.messages):], now.UnixMilli())
 	}
 	return allowed, err
 }
