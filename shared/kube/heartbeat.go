@@ -23,7 +23,7 @@ func (c *Client) DatedPolicies(ctx context.Context) ([]api.RepairPolicy, time.Ti
 	}
 	for i := range all {
 		for _, entry := range all[i].ManagedFields {
-			if entry.Time != nil && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.Raw, []byte(`"f:heartbeat"`)) {
+			if entry.Time != nil && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:heartbeat"`)) {
 				all[i].Status.Heartbeat = entry.Time
 			}
 		}
