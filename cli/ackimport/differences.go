@@ -26,7 +26,7 @@ func (im *importer) noteDifferences(p *api.RepairPolicy) {
 	if hasFuse {
 		im.note("The fuse counts a node from the first sight of its fault, doesn't count ECS's announced maintenance, and closes after 5m within the limit.")
 	}
-	im.note("ACK's own choices are written out, where nodemend's defaults are more careful: drain.onTimeout, drain.evictFragile, drain.always, fuse and maxOutOfService. Remove a line to get the default.")
+	im.note("ACK's own choices are written out, where nodemend's defaults are more careful: drain.onTimeout, drain.evictFragile, drain.always, fuse, maxOutOfService, probation and repeats. Remove a line to get the default.")
 	for i, rule := range p.Spec.Rules {
 		if rule.Repair.AllowDataLoss {
 			im.note("%s: rule %d can erase local disks without asking, as it does in ACK (%s). Remove repair.allowDataLoss to be asked first.",

@@ -160,7 +160,7 @@ func (im *importer) build(p ackPolicy, g group, name string) *api.RepairPolicy {
 		Spec: api.RepairPolicySpec{
 			Mode: api.Observe, NodeSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{chosen}},
 			MaxParallel: limitOf(g.limits.maxParallel), Fuse: cmp.Or(limitOf(g.limits.fuse), new(policy.NoLimit)),
-			MaxOutOfService: new(policy.NoLimit), Rules: p.rules,
+			MaxOutOfService: new(policy.NoLimit), Probation: "0s", Repeats: api.Repeats{Count: new(0)}, Rules: p.rules,
 		},
 	}
 }

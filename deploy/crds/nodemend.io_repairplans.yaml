@@ -326,6 +326,10 @@ spec:
                       description: BootID is the boot in which the fault was last
                         known.
                       type: string
+                    counted:
+                      description: Counted is true once this occurrence has been considered
+                        for those.
+                      type: boolean
                     crossings:
                       description: Crossings are the last times that occurrences of
                         this fault became due.

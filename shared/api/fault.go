@@ -60,6 +60,8 @@ type Fault struct {
 	Crossings []metav1.MicroTime `json:"crossings,omitempty"`
 	// Onsets are the last times at which it began, kept while its rule has a count.
 	Onsets []metav1.MicroTime `json:"onsets,omitempty"`
+	// Counted is true once this occurrence has been considered for those.
+	Counted bool `json:"counted,omitempty"`
 	// Upheld is set while the fault stands whatever its source says.
 	Upheld *Upheld `json:"upheld,omitempty"`
 	// LeftToPerson keeps this occurrence from starting another plan.

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/sim/machines"
 )
 
 // flap has a fault come and go, each time for less than any threshold here.
@@ -65,4 +66,12 @@ func TestAFlapThatGetsNoRepairEnds(t *testing.T) {
 		s.dismiss(node, "Ready")
 		s.AwaitHealed(node)
 	})
+}
+
+func TestAFaultThatOutlastsItsRepairsHasComeOnce(t *testing.T) {
+	s := enforce(t, 1, "rules: [{faults: [system], count: 2, within: 1h, repair: {actions: [reboot, powercycle, manual]}}]")
+	s.Fleet.Break(node, "RuntimeOffline", machines.ByHardwareRepair)
+	s.AwaitReason(node, api.ManualRepairNeeded)
+	s.Fleet.Mend(node)
+	s.AwaitHealed(node)
 }

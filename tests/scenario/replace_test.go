@@ -90,3 +90,13 @@ func TestAMachineThatCameWhileAPlanQueuedIsNotItsReplacement(t *testing.T) {
 	require.Equal(t, api.AwaitingReplacement, s.Status("gpu-2").Reason, s.Story("gpu-2"))
 	require.Contains(t, s.Fleet.Names(), "gpu-3")
 }
+
+func TestAFailedReplacementOfTheSameNameCanBeReleased(t *testing.T) {
+	s := karpenter(t, "action: replace, allowDataLoss: true", func(old machines.Spec) machines.Spec { old.GPUs = 0; return old })
+	s.Fleet.Break(node, xid79)
+	s.stays(node, api.AwaitingReplacement, 10*time.Minute)
+	require.Contains(t, s.ask(node, api.Request{Verb: api.VerbRelease}).Message, "The machine is gone")
+	s.AwaitReason(node, api.RepairPlanFailed)
+	s.grant(node, api.VerbRelease)
+	require.Empty(t, s.ends(node, api.Canceled).SlotPool)
+}

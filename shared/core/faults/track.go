@@ -270,6 +270,7 @@ func Raise(status *api.RepairPlanStatus, fault api.Fault) *api.Fault {
 	fault.Reason, fault.Message = text.Clean(fault.Reason, MaxReason), text.Clean(fault.Message, MaxMessage)
 	if last := status.FindFaultOn(fault.Name, fault.EventID(), fault.Device); last != nil {
 		fault.Crossings, fault.Onsets = last.Crossings, last.Onsets
+		fault.Counted = last.Counted && last.State != api.Ended && !last.InLull() // One that outlasts a boot has not come again.
 		if last.Upheld != nil && !fault.Test {
 			fault.Upheld, fault.Due, fault.LeftToPerson = last.Upheld, last.Due, last.LeftToPerson
 			fault.Rung, fault.RuledOut, fault.Retried = last.Rung, last.RuledOut, last.Retried
@@ -309,7 +310,7 @@ func (c Catalogue) Shown(f *api.Fault, node *corev1.Node) bool {
 
 // Stands reports whether a fault is there by anyone's word. A report, and a GPU fault that its detector has forgotten, are not Shown.
 func (c Catalogue) Stands(f *api.Fault, node *corev1.Node) bool {
-	return c.Shown(f, node) || f.State == api.Active && !f.InLull() && (f.Latched || f.Source == api.FromReport || f.Source == api.FromAgent)
+	return !f.InLull() && (c.Shown(f, node) || f.State == api.Active && (f.Latched || f.Source == api.FromReport || f.Source == api.FromAgent))
 }
 
 // Dismissible reports whether a person's word can end the fault. Only the cloud ends its events, and only the kubelet says Ready.

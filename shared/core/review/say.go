@@ -158,6 +158,9 @@ func manualWords(v *view.View) string {
 	switch {
 	case plan.EventID != "":
 		return plan.Fault + " needs a repair by hand. nodemend verifies and returns the node when the cloud says that its event is over."
+	case v.Fault() != nil && v.Fault().Upheld != nil:
+		return fmt.Sprintf("%s needs a repair by hand, as %s. nodemend verifies and returns the node after its next boot, or when told that the fault is over: nodemend dismiss %s --fault %[1]s",
+			plan.Fault, v.Fault().Upheld.Because, v.Name)
 	case v.Fault() != nil && v.Fault().Source == api.FromAgent:
 		return fmt.Sprintf("%s needs a repair by hand. nodemend verifies and returns the node once its agent no longer finds that, or when told that the fault is over: nodemend dismiss %s --fault %[1]s",
 			plan.Fault, v.Name)

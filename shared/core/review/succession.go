@@ -143,7 +143,7 @@ func finish(v *view.View) {
 		why += ". The node stays cordoned: someone else cordoned it"
 	}
 	if incidents.EarnsProbation(v) {
-		why += ". It is on probation for " + text.Duration(v.Policy().Probation())
+		why += ". It was put on probation for " + text.Duration(v.Policy().Probation())
 	}
 	plans.End(v, plans.OutcomeOf(plan), why)
 }

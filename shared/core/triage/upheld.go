@@ -66,10 +66,10 @@ func countOnset(v *view.View, f *api.Fault) {
 		f.Onsets = nil
 		return
 	}
-	counted := len(f.Onsets) > 0 && !f.Since.After(f.Onsets[len(f.Onsets)-1].Time)
-	inRepair := v.Plan() != nil && plans.RepairBegun(v.Plan())
-	if f.State == api.Active && !counted && !inRepair && !Explained(v, f) {
-		f.Onsets = append(f.Onsets[max(0, len(f.Onsets)+1-h.Count):], f.Since)
+	if inRepair := v.Plan() != nil && plans.RepairBegun(v.Plan()); f.State == api.Active && !f.Counted {
+		if f.Counted = true; !inRepair && !Explained(v, f) {
+			f.Onsets = append(f.Onsets[max(0, len(f.Onsets)+1-h.Count):], f.Since)
+		}
 	}
 	if f.Upheld != nil {
 		return
