@@ -138,6 +138,7 @@ func TestSettingsReachEveryProcess(t *testing.T) {
 	rendered := []byte(newShell(t, "", servers.Kubectl).run(t, "make", "manifests", "SETTINGS="+settings))
 	config := knative.Select[corev1.ConfigMap](t, rendered, "", "ConfigMap")[0]
 	delete(config.Data, "K_SINK")
+	delete(config.Data, "NODEMEND_LEASE_NAMESPACE")
 	assert.Equal(t, map[string]string{"NODEMEND_REGION": "cn-wulanchabu", "NODEMEND_LOG_LEVEL": "debug"}, config.Data)
 	assert.Equal(t, len(functions.Names())+2, strings.Count(string(rendered), config.Name), "itself, the functions and watch")
 }
