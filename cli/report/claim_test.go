@@ -53,6 +53,11 @@ func TestAClaimHasWhatAVendorAsksForAndNoMarkupOfTheNodes(t *testing.T) {
 	}
 	require.Equal(t, 1, strings.Count(page.String(), "28.39"), "an adapter stands once")
 	require.NotContains(t, page.String(), "swapped-out")
+
+	pulled := claims.OfGPU("swapped-out", &record, node, faults.Builtin(), claimed)
+	require.Len(t, pulled.Incidents, 1)
+	require.False(t, pulled.Devices[0].Suspect, "the GPU that has its place")
+	require.Equal(t, "swapped-out", pulled.Devices[2].Serial)
 }
 
 func TestWhatToSendBack(t *testing.T) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,6 +19,7 @@ func init() { register(command.GroupOperate, claimCommand) }
 
 func claimCommand(a *app) *cobra.Command {
 	var output claimFormat
+	var gpu string
 	cmd := &cobra.Command{
 		Use:   "claim NODE",
 		Short: "Write what a vendor asks for about a broken machine",
@@ -41,12 +43,18 @@ and the repairs that were tried. Serials and firmware come from the node's agent
 				record.Name = targets[0].Name
 			}
 			claim := claims.Of(record, targets[0].Node, faults.Builtin(), time.Now())
+			if gpu != "" {
+				if claim = claims.OfGPU(gpu, record, targets[0].Node, faults.Builtin(), time.Now()); len(claim.Incidents) == 0 {
+					return fmt.Errorf("%s has no incident of a GPU with the serial or UUID %q; nodemend report lists the GPUs to send back, each with its node", record.Name, gpu)
+				}
+			}
 			if output.format == "" {
 				return report.WriteClaim(cmd.OutOrStdout(), claim)
 			}
 			return output.encode(a.screen(cmd.OutOrStdout()), claim)
 		},
 	}
+	cmd.Flags().StringVar(&gpu, "gpu", "", "only the incidents of the GPU with this `serial` or UUID, which may have been taken out")
 	cmd.Flags().VarP(&output, "output", "o", "write markdown, json or yaml")
 	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"markdown", string(formatJSON), string(formatYAML)}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd

@@ -758,6 +758,10 @@ spec:
                     at:
                       format: date-time
                       type: string
+                    away:
+                      description: Away is true if it ended only with its Node, until
+                        the machine is seen again.
+                      type: boolean
                     driver:
                       description: Driver is the version of the GPU driver at the
                         time, if an agent said.
@@ -1730,8 +1734,9 @@ spec:
                       many incidents.
                     properties:
                       bootID:
-                        description: BootID is the boot in which it did. A later one
-                          is taken for that person's repair.
+                        description: |-
+                          BootID is the boot in which it did. A later one is taken for that person's repair.
+                          It is empty for a machine that was down, which may come back by itself.
                         type: string
                     type: object
                   requeueAt:

@@ -1022,6 +1022,10 @@ spec:
                           at:
                             format: date-time
                             type: string
+                          away:
+                            description: Away is true if it ended only with its Node,
+                              until the machine is seen again.
+                            type: boolean
                           driver:
                             description: Driver is the version of the GPU driver at
                               the time, if an agent said.

@@ -31,6 +31,8 @@ type Incident struct {
 	Repairs []Attempt `json:"repairs,omitempty"`
 	// Repaired is true once anyone has worked on the machine.
 	Repaired bool `json:"repaired,omitempty"`
+	// Away is true if it ended only with its Node, until the machine is seen again.
+	Away bool `json:"away,omitempty"`
 	// Retried is true if a person has asked for another repair.
 	Retried bool              `json:"retried,omitempty"`
 	EndedAt *metav1.MicroTime `json:"endedAt,omitempty"`
@@ -73,6 +75,7 @@ type Attempt struct {
 // Repeat marks a plan that hands its machine to a person for its many incidents.
 type Repeat struct {
 	// BootID is the boot in which it did. A later one is taken for that person's repair.
+	// It is empty for a machine that was down, which may come back by itself.
 	BootID string `json:"bootID,omitempty"`
 }
 

@@ -185,7 +185,7 @@ type CustomFault struct {
 	// ReasonPattern is a regular expression (RE2) that must be found in the Condition's reason.
 	// +kubebuilder:validation:MaxLength=256
 	ReasonPattern string `json:"reasonPattern,omitempty"`
-	// Family lets rules name the fault by family. A gpu fault ends only with a new boot.
+	// Family lets rules name the fault by family. A gpu fault ends only with a repair, a new boot or a person's word.
 	Family Family `json:"family,omitempty"`
 	// For is how long the fault must last. Default: 0s.
 	For Duration `json:"for,omitempty"`

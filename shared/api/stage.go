@@ -1,6 +1,6 @@
 package api
 
-// Stage is where an open plan stands. docs/architecture.md draws the ways from one to another.
+// Stage is where an open plan stands. docs/stages.md draws the ways from one to another.
 type Stage string
 
 // The stages.

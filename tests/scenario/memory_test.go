@@ -101,6 +101,23 @@ func TestOnlyAFaultOfItsOwnThatCallsForAResetOrMoreIsAnIncident(t *testing.T) {
 			s.AwaitReason(node, api.ApprovalRequired)
 			s.dismiss(node, xid48)
 		},
+		"a hold with the power off": func(s scene) {
+			s.policy("rules: [{faults: [system], repair: {action: reboot}}]")
+			s.grant(node, api.VerbHold)
+			s.Fleet.Break(node, "Ready")
+			s.Run(time.Hour)
+			s.Fleet.Reboot(node)
+			s.Run(time.Hour)
+			s.grant(node, api.VerbRelease)
+		},
+		"a fault that is dismissed after a cancel": func(s scene) {
+			s.policy("rules: [{faults: [gpu], repair: {approval: true}}]")
+			s.Fleet.Break(node, xid48)
+			s.AwaitReason(node, api.ApprovalRequired)
+			s.grant(node, api.VerbCancel)
+			s.Run(time.Hour)
+			s.dismiss(node, xid48)
+		},
 		"a fault that is only alerted": func(s scene) {
 			s.policy("rules: [{faults: [gpu], repair: {action: alert}}]")
 			s.Fleet.Break(node, xid48)
@@ -268,4 +285,46 @@ func TestAServiceIsSentTheClaim(t *testing.T) {
 	require.True(t, claim.Devices[2].Suspect && !claim.Devices[1].Suspect)
 	require.Contains(t, claim.Incidents[0].Faults[0].Evidence, "Xid")
 	require.Equal(t, "job", claim.Incidents[0].Repairs[0].Action)
+}
+
+func TestARepeatThatRestartsByItselfStaysOut(t *testing.T) {
+	s := slow(t, 1, "repeats: {count: 2}\nrules: [{faults: [gpu, system], repair: {action: reboot}}]")
+	s.suffers(node, xid48)
+	s.Fleet.Break(node, "Ready")
+	s.AwaitReason(node, api.FaultRecurred)
+	s.Fleet.Reboot(node)
+	s.stays(node, api.FaultRecurred, 3*time.Hour)
+	s.grant(node, api.VerbRelease)
+	s.AwaitHealed(node)
+}
+
+func TestARepeatGetsNoRepairForALaterFaultOnceItsFirstIncidentIsOld(t *testing.T) {
+	s := slow(t, 1, "repeats: {count: 2, within: 2h}\nrules: [{faults: [gpu], repair: {action: reboot}}, {faults: [system], repair: {action: manual}}]")
+	s.suffers(node, xid48)
+	s.Fleet.Break(node, xid48)
+	s.stays(node, api.FaultRecurred, 3*time.Hour)
+	s.Fleet.Break(node, deadlock)
+	s.Run(time.Hour)
+	require.Equal(t, deadlock, s.stays(node, api.FaultRecurred, time.Hour).Fault)
+}
+
+func TestAMachineThatComesBackFromItsVendorAsANewNodeIsOnProbation(t *testing.T) {
+	s := slow(t, 1, "probation: 2h\nrules: [{faults: [gpu], repair: {action: manual}}]")
+	s.Fleet.Break(node, xid48)
+	s.AwaitReason(node, api.ManualRepairNeeded)
+	s.Fleet.Leave(node)
+	s.Run(5 * time.Hour)
+	s.Fleet.Reboot(node)
+	s.Fleet.Rejoin(node)
+	s.Run(time.Hour)
+	require.True(t, s.onProbation(node))
+}
+
+func TestAFlapThatAPersonMendsAndReleasesIsAnIncident(t *testing.T) {
+	s := enforce(t, 1, "rules: [{faults: [system], for: 5m, count: 2, within: 1h, repair: {action: manual}}]")
+	s.flap("RuntimeOffline", 2, time.Minute)
+	s.grant(node, api.VerbHold)
+	s.grant(node, api.VerbRelease)
+	s.AwaitHealed(node)
+	require.True(t, s.onProbation(node))
 }

@@ -116,6 +116,8 @@ func moves(status *api.RepairPlanStatus) []Move {
 		return []Move{Retry, Dismiss}
 	case plans.Replacing(status.OpenPlan()) && slices.Contains(status.Refuses, api.VerbHold): // The machine is gone.
 		return []Move{Why, Cancel}
+	case status.Reason == api.FaultRecurred && status.OpenPlan() != nil && status.Plan.Repeat != nil && (fault == nil || fault.InLull()):
+		return []Move{Hold, Release}
 	case status.Reason == api.Held && slices.Contains(status.Refuses, api.VerbRelease):
 		return []Move{Why, Retry, Dismiss}
 	case status.OpenPlan() != nil && fault == nil && status.Reason == api.RepairPlanFailed:

@@ -23,16 +23,32 @@ func word[S ~string](s S) string { return text.Clean(string(s), 200) }
 
 // Of takes the node's record, and the Node unless it is gone.
 func Of(record *api.RepairPlan, node *corev1.Node, catalogue faults.Catalogue, now time.Time) events.Claim {
-	status := &record.Status
-	claim := events.Claim{At: now.UTC().Truncate(time.Second), Node: word(record.Name), Devices: []events.ClaimDevice{}, Incidents: []events.ClaimIncident{}}
-	claim.Machine.ProviderID = word(status.Machine.ProviderID)
-	own := status.Incidents
+	own := record.Status.Incidents
 	if node != nil {
-		checkup, _ := marks.Checkup(node)
-		own, claim.Machine, claim.Devices = incidents.Own(node, own), machineOf(node, checkup.Inventory), devicesOf(checkup.Inventory)
+		own = incidents.Own(node, own)
 	} else if len(own) > 0 {
 		last := own[len(own)-1].Machine
 		own = slices.DeleteFunc(slices.Clone(own), func(incident api.Incident) bool { return incident.Machine != last })
+	}
+	return claimFor(own, record, node, catalogue, now)
+}
+
+// OfGPU has only the incidents of the GPU with that serial or UUID, which may since have been taken out.
+func OfGPU(id string, record *api.RepairPlan, node *corev1.Node, catalogue faults.Catalogue, now time.Time) events.Claim {
+	own := slices.DeleteFunc(slices.Clone(record.Status.Incidents), func(incident api.Incident) bool {
+		gpu := incident.GPU()
+		return gpu == nil || gpu.Serial != id && gpu.UUID != id
+	})
+	return claimFor(own, record, node, catalogue, now)
+}
+
+func claimFor(own []api.Incident, record *api.RepairPlan, node *corev1.Node, catalogue faults.Catalogue, now time.Time) events.Claim {
+	status := &record.Status
+	claim := events.Claim{At: now.UTC().Truncate(time.Second), Node: word(record.Name), Devices: []events.ClaimDevice{}, Incidents: []events.ClaimIncident{}}
+	claim.Machine.ProviderID = word(status.Machine.ProviderID)
+	if node != nil {
+		checkup, _ := marks.Checkup(node)
+		claim.Machine, claim.Devices = machineOf(node, checkup.Inventory), devicesOf(checkup.Inventory)
 	}
 	faultOf := func(s api.Symptom) events.ClaimFault {
 		claim.Devices = suspect(claim.Devices, s.Device)
@@ -44,7 +60,7 @@ func Of(record *api.RepairPlan, node *corev1.Node, catalogue faults.Catalogue, n
 	}
 	for _, incident := range own {
 		told := events.ClaimIncident{Began: incident.At.UTC(), Node: word(incident.Node), GPUDriver: word(incident.Driver), Repairs: []events.ClaimRepair{}}
-		if incident.EndedAt != nil {
+		if incident.EndedAt != nil && !incident.Away {
 			told.Ended = incident.EndedAt.UTC()
 		}
 		for _, symptom := range incident.Faults {
@@ -101,7 +117,8 @@ func suspect(all []events.ClaimDevice, device *api.Device) []events.ClaimDevice 
 		return all
 	}
 	i := slices.IndexFunc(all, func(d events.ClaimDevice) bool {
-		return device.Is(&api.Device{Kind: d.Kind, Address: d.Address, UUID: d.UUID, Serial: d.Serial})
+		swapped := d.Serial != "" && device.Serial != "" && d.Serial != device.Serial
+		return !swapped && device.Is(&api.Device{Kind: d.Kind, Address: d.Address, UUID: d.UUID, Serial: d.Serial})
 	})
 	if i < 0 {
 		all, i = append(all, deviceOf(device)), len(all)

@@ -60,7 +60,7 @@ func Unhealthy(v *view.View) string {
 		return faults.Called(f.Name) + " is still there"
 	case f != nil:
 		return "the detector hasn't said in this boot that " + f.Name + " is gone"
-	case plan.Repeat != nil && plan.Ending == nil && !faults.NewBoot(v.Node, plan.Repeat.BootID) && (v.RecordedFault() == nil || !v.RecordedFault().Dismissed):
+	case plan.Repeat != nil && plan.Ending == nil && (plan.Repeat.BootID == "" || !faults.NewBoot(v.Node, plan.Repeat.BootID)) && (v.RecordedFault() == nil || !v.RecordedFault().Dismissed):
 		return "a person has yet to release it"
 	case plan.Ending == nil && EventEndedBadly(v):
 		return "the cloud didn't finish the repair"

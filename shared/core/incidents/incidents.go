@@ -44,8 +44,9 @@ func heavy(p api.Procedure) bool { return p.Rank > actions.Command.Rank || actio
 func isIncident(v *view.View) bool {
 	plan := v.Plan()
 	for f, procedure := range triage.QueuedBehind(v) {
-		if plan.Hold != nil && ownFault(v, f) && heavy(procedure) {
-			return true // A held node gets no plan for it.
+		// A held node gets no plan for it. Its holder may be the one who has switched it off, or pulled a cable.
+		if plan.Hold != nil && ownFault(v, f) && heavy(procedure) && (f.Latched || f.Source == api.FromReport) {
+			return true
 		}
 	}
 	return ownFault(v, v.RecordedFault()) && (heavy(plan.Procedure) || plan.Escalated || faults.NewBoot(v.Node, plan.BootID))
@@ -136,13 +137,22 @@ func noteRepairs(v *view.View, incident *api.Incident) {
 		made = append(made, api.Attempt{Plan: plan.ID, Action: api.ActionManual, At: *v.Stamp()})
 	}
 	for _, attempt := range made {
-		known := slices.ContainsFunc(incident.Repairs, func(a api.Attempt) bool { return a.Plan == attempt.Plan && a.Action == attempt.Action })
-		if incident.Repaired = true; !known && len(incident.Repairs) < maxParts {
-			incident.Repairs = append(incident.Repairs, attempt)
-		}
+		noteAttempt(incident, attempt)
 	}
-	if last := len(incident.Repairs) - 1; last >= 0 && incident.Repairs[last].Plan == plan.ID && incident.Repairs[last].Action != api.ActionManual && plan.Failure != "" && plan.Repeat == nil {
-		incident.Repairs[last].Failure = text.Clean(plan.Failure, faults.MaxMessage)
+	if len(incident.Repairs) == 0 || plan.Failure == "" || plan.Repeat != nil && plan.Failure == plan.Recurrence {
+		return
+	}
+	// A person's repair can come after the failure, and only a check judges it.
+	checkFailed := plan.Verify.Proof != nil && plan.Verify.Proof.Phase == api.Failed
+	if last := &incident.Repairs[len(incident.Repairs)-1]; last.Plan == plan.ID && (last.Action != api.ActionManual || checkFailed) {
+		last.Failure = text.Clean(plan.Failure, faults.MaxMessage)
+	}
+}
+
+func noteAttempt(incident *api.Incident, attempt api.Attempt) {
+	known := slices.ContainsFunc(incident.Repairs, func(a api.Attempt) bool { return a.Plan == attempt.Plan && a.Action == attempt.Action })
+	if incident.Repaired = true; !known && len(incident.Repairs) < maxParts {
+		incident.Repairs = append(incident.Repairs, attempt)
 	}
 }
 
@@ -150,19 +160,43 @@ func rebootIsOurs(plan *api.Plan) bool {
 	return plan.Reboots() && (plan.Unsettled() || plans.TakenCall(plan, plan.Action()) != nil)
 }
 
-// Close ends the incident of a node that has no open plan. One that needed no repair after all is forgotten.
+// Released notes that the person who gives the node back has repaired it, before that ends its fault.
+func Released(v *view.View) {
+	if incident := Current(v.Status()); incident != nil && !v.Plan().Sent() {
+		noteAttempt(incident, api.Attempt{Plan: v.Plan().ID, Action: api.ActionManual, At: *v.Stamp()})
+	}
+}
+
+// Close ends the incident of a node that has no open plan.
 func Close(v *view.View) {
 	s := v.Status()
-	incident := Current(s)
-	if incident == nil || v.Plan() != nil {
+	if v.Plan() != nil {
 		return
 	}
-	incident.EndedAt = v.Stamp()
-	if plan := s.Plan; plan != nil && !incident.Repaired && v.Node != nil && v.Node.UID == plan.Machine.NodeUID {
-		if f := s.FindFaultOn(plan.Fault, plan.EventID, plan.Device); f == nil || f.State == api.Ended && (f.Dismissed || plan.Repeat == nil) {
-			id := incident.ID
-			s.Incidents = slices.DeleteFunc(s.Incidents, func(other api.Incident) bool { return other.ID == id })
-		}
+	sameNode := s.Plan != nil && v.Node != nil && v.Node.UID == s.Plan.Machine.NodeUID
+	if incident := Current(s); incident != nil {
+		incident.EndedAt, incident.Away = v.Stamp(), !sameNode
+	}
+	if v.Node == nil || latest(v) == nil {
+		return
+	}
+	switch last := latest(v); {
+	case last.Away:
+		last.Away, last.Repaired, last.EndedAt = false, true, v.Stamp()
+	case !last.Repaired && sameNode && last.Plan == s.Plan.ID:
+		settle(v, last)
+	}
+}
+
+// settle follows an incident whose plan ended with no repair. It is forgotten if it needed none after all.
+func settle(v *view.View, incident *api.Incident) {
+	s, id := v.Status(), incident.ID
+	switch f := s.FindFaultOn(s.Plan.Fault, s.Plan.EventID, s.Plan.Device); {
+	case f != nil && f.State != api.Ended:
+	case f != nil && !f.Dismissed && faults.NewBoot(v.Node, s.Plan.BootID):
+		noteAttempt(incident, api.Attempt{Plan: s.Plan.ID, Action: api.ActionManual, At: *v.Stamp()})
+	case s.Plan.Repeat == nil || f != nil && f.Dismissed:
+		s.Incidents = slices.DeleteFunc(s.Incidents, func(other api.Incident) bool { return other.ID == id })
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/core/actions"
+	"github.com/nodemend/nodemend/shared/core/faults"
 	"github.com/nodemend/nodemend/shared/core/view"
 	"github.com/nodemend/nodemend/shared/text"
 )
@@ -23,9 +24,13 @@ func TooMany(v *view.View) string {
 	if count == 0 || this != nil && (this.Retried || slices.ContainsFunc(this.Repairs, begun)) {
 		return ""
 	}
+	began := plan.CreatedAt
+	if this != nil {
+		began = this.At
+	}
 	var before []string
 	for _, past := range Own(v.Node, v.Status().Incidents) {
-		if (this == nil || past.ID != this.ID) && plan.CreatedAt.Sub(past.At.Time) < within {
+		if (this == nil || past.ID != this.ID) && began.Sub(past.At.Time) < within {
 			before = append(before, Words(&past))
 		}
 	}
@@ -40,7 +45,10 @@ func TooMany(v *view.View) string {
 // HandOver makes the open plan isolate its node for that reason.
 func HandOver(v *view.View, why string) {
 	plan := v.Plan()
-	plan.Recurrence, plan.Repeat, plan.Drain.Scope = why, &api.Repeat{BootID: v.BootID()}, nil
+	plan.Recurrence, plan.Repeat, plan.Drain.Scope = why, &api.Repeat{}, nil
+	if faults.IsReady(v.Node) {
+		plan.Repeat.BootID = v.BootID()
+	}
 }
 
 // Words sums an incident up.

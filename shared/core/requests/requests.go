@@ -153,6 +153,7 @@ func release(v *view.View, r api.Request) string {
 	switch f := unrepaired(v); {
 	case f == nil:
 	case !v.Catalogue().Stands(f, v.Node):
+		incidents.Released(v)
 		v.Catalogue().Dismiss(f, v.Node)
 	case triage.Withdrawn(v) != "" && !plans.RepairBegun(plan):
 		plan.Hold = nil

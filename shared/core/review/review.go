@@ -58,8 +58,8 @@ func Review(v *view.View) {
 
 func reviewPresent(v *view.View) {
 	identify(v)
-	incidents.Close(v)
 	incidents.Inherit(v)
+	incidents.Close(v)
 	triage.Track(v)
 	observe(v)
 	if requests.AnswerAll(v) {

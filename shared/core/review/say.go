@@ -132,7 +132,11 @@ func sayWait(v *view.View) {
 func sayFailure(v *view.View) {
 	plan := v.Plan()
 	if plan.Recurrence != "" {
-		v.Say(api.FaultRecurred, recurredWords(v)+drains.StuckWords(v))
+		since := ""
+		if plan.Failure != plan.Recurrence {
+			since = "The plan has failed: " + plan.Failure + ". "
+		}
+		v.Say(api.FaultRecurred, since+recurredWords(v)+drains.StuckWords(v))
 		return
 	}
 	v.Say(api.RepairPlanFailed, fmt.Sprintf("The plan has failed: %s.", plan.Failure)+drains.StuckWords(v))
