@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodemend/nodemend/agent"
+	"github.com/nodemend/nodemend/shared/api"
 )
 
 func (m *machine) down(port int) { m.port(port, "state", "1: DOWN", "phys_state", "2: Polling") }
@@ -146,4 +147,15 @@ func FuzzPort(f *testing.F) {
 		m.pass(time.Minute)
 		requireClean(t, m.Checkup())
 	})
+}
+
+func TestTheInventoryHasWhatAVendorAsksFor(t *testing.T) {
+	m := newMachine(0, 1)
+	for name, value := range map[string]string{"dmi/id/product_serial": "SN 7", "dmi/id/bios_version": "2.4", "infiniband/mlx5_0/fw_ver": "28.39.1002"} {
+		m.files["sys/class/"+name] = &fstest.MapFile{Data: []byte(value + "\n")}
+	}
+	m.reboot()
+	m.pass(time.Minute)
+	require.Equal(t, api.System{Serial: "SN 7", BIOS: "2.4"}, m.Checkup().Inventory.System)
+	require.Equal(t, "28.39.1002", m.Checkup().Inventory.Ports[0].Firmware)
 }

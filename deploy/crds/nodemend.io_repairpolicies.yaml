@@ -149,7 +149,7 @@ spec:
                       type: string
                     family:
                       description: Family lets rules name the fault by family. A gpu
-                        fault ends only with a new boot.
+                        fault ends only with a repair, a new boot or a person's word.
                       enum:
                       - node
                       - gpu

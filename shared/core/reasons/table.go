@@ -30,8 +30,8 @@ var Rows = []Row{
 		Means: "A call got no answer, and nothing shows whether it took effect.", Do: "Look in the cloud's console or your repair service, then `retry` or `cancel`.",
 	},
 	{
-		Name: "FaultRecurred", Group: PersonNeeded, Weight: Urgent, Moves: "hold retry dismiss cancel", Title: "fault came back", Chinese: "故障复发",
-		Means: "The fault came back soon after a repair, or keeps coming and going. The node is isolated.", Do: "Suspect the hardware: `hold`. Or `retry`.",
+		Name: "FaultRecurred", Group: PersonNeeded, Weight: Urgent, Moves: "hold retry dismiss cancel", Title: "keeps failing", Chinese: "反复故障",
+		Means: "The fault came back soon after a repair, or keeps coming and going, or the machine has had too many incidents. The node is isolated.", Do: "Suspect the hardware: `claim` and `hold`. Or `retry`.",
 		Remedy: "Suspect the hardware, and have the machine looked at.",
 	},
 	{
