@@ -177,7 +177,9 @@ func TestAMemberThatIsReadyAsksForAnApprovalThatAnEditBrings(t *testing.T) {
 	s := hyperNodes(t, "maxParallel: 4\n"+mayLoseData)
 	s.work(node, true)
 	s.Fleet.Break(node, hyperRepair)
-	s.Await("gpu-2", "commit", func(now api.RepairPlanStatus) bool { return now.Plan != nil && now.Plan.Stage == api.StageCommitted })
+	for _, member := range names(4)[1:] {
+		s.Await(member, "commit", func(now api.RepairPlanStatus) bool { return now.Plan != nil && now.Plan.Stage == api.StageCommitted })
+	}
 	s.policy("maxParallel: 4\nrules: [{faults: [gpu, node]}]")
 	s.unprotect(node)
 	for _, name := range names(4) {
