@@ -110,6 +110,14 @@ func TestOnlyAFaultOfItsOwnThatCallsForAResetOrMoreIsAnIncident(t *testing.T) {
 			s.Run(time.Hour)
 			s.grant(node, api.VerbRelease)
 		},
+		"someone else's slow reboot": func(s scene) {
+			s.setCordon(node, true)
+			s.Fleet.Break(node, "Ready")
+			s.AwaitReason(node, api.ApprovalRequired)
+			s.Fleet.Reboot(node)
+			s.Run(time.Hour)
+			s.setCordon(node, false)
+		},
 		"a fault that is dismissed after a cancel": func(s scene) {
 			s.policy("rules: [{faults: [gpu], repair: {approval: true}}]")
 			s.Fleet.Break(node, xid48)

@@ -49,6 +49,9 @@ func isIncident(v *view.View) bool {
 			return true
 		}
 	}
+	if f := v.RecordedFault(); f != nil && triage.UnderOthersCordon(v, f) && !plan.Sent() {
+		return false // An upgrade or a planned reboot takes a node down too.
+	}
 	return ownFault(v, v.RecordedFault()) && (heavy(plan.Procedure) || plan.Escalated || faults.NewBoot(v.Node, plan.BootID))
 }
 

@@ -136,11 +136,13 @@ func PendingHardwareRepair(v *view.View) *api.Fault {
 	})
 }
 
-// ProbablyUpgrading reports a system fault on a node that someone else cordoned.
-func ProbablyUpgrading(v *view.View) bool {
-	f := v.Fault()
-	system := f != nil && (v.Catalogue().Of(f).Family == api.FamilySystem || v.Catalogue().Of(f).Owner == faults.ByKubelet)
-	return system && v.Node != nil && v.Node.Spec.Unschedulable && !marks.OurCordon(v.Node)
+// ProbablyUpgrading reports whether the open plan's fault stands, and is UnderOthersCordon.
+func ProbablyUpgrading(v *view.View) bool { return v.Fault() != nil && UnderOthersCordon(v, v.Fault()) }
+
+// UnderOthersCordon reports a system fault on a node that someone else cordoned.
+func UnderOthersCordon(v *view.View, f *api.Fault) bool {
+	d := v.Catalogue().Of(f)
+	return (d.Family == api.FamilySystem || d.Owner == faults.ByKubelet) && v.Node != nil && v.Node.Spec.Unschedulable && !marks.OurCordon(v.Node)
 }
 
 // DriverUpgradeLabel is the NVIDIA GPU operator's.
