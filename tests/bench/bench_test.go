@@ -33,15 +33,19 @@ const policy = `{apiVersion: nodemend.io/v1, kind: RepairPolicy, metadata: {name
 const handovers = 5
 
 // trial is the nodes that one form of nodemend repairs, each once.
-type trial struct{ single, few, many []string }
+type trial struct{ single, few, many, lone []string }
+
+// loneFaults is how many come, one after another, during the storm of another pool.
+const loneFaults = 9
 
 func TestSpeed(t *testing.T) {
 	if *storm == 0 {
 		t.Skip("run make bench")
 	}
 	f, n := newFleet(t), *storm
-	one := trial{f.pool(t, "wide1", n/10), f.pool(t, "wide2", n/10), f.pool(t, "wide3", n)}
-	set := trial{f.pool(t, "wide4", n/10), f.pool(t, "wide5", n/10), f.pool(t, "wide6", n)}
+	f.withAgents = true
+	one := trial{f.pool(t, "wide1", n/10), f.pool(t, "wide2", n/10), f.pool(t, "wide3", n), f.pool(t, "wide8", loneFaults)}
+	set := trial{f.pool(t, "wide4", n/10), f.pool(t, "wide5", n/10), f.pool(t, "wide6", n), f.pool(t, "wide9", loneFaults)}
 	queue := f.pool(t, "narrow", n+1+handovers)
 	f.pool(t, "wide7", 5*n-len(f.nodes))
 	require.NoError(t, f.Client.Apply(t.Context(), fmt.Appendf(nil, policy, "wide", n, false)))
@@ -142,6 +146,9 @@ func (f *fleet) measure(t *testing.T, on trial, processes []*rig.Process) {
 
 	for _, nodes := range [][]string{on.few, on.many} {
 		used, start := cpu(t, processes), f.fail(t, nodes...)
+		if len(nodes) == len(on.many) {
+			f.failAlone(t, on.lone, nodes)
+		}
 		lastCordon, lastReturn := f.last(t, f.cordoned, nodes...).Sub(start), f.last(t, f.returned, nodes...).Sub(start)
 		awaitRest(t, processes)
 		size := time.Duration(len(nodes))
@@ -149,4 +156,18 @@ func (f *fleet) measure(t *testing.T, on trial, processes []*rig.Process) {
 			(lastReturn / size).Round(time.Millisecond), ((cpu(t, processes) - used) / size).Round(time.Millisecond))
 	}
 	report(t, "peak memory through all that: %.0f MiB", peakMiB(t, processes))
+}
+
+// failAlone breaks one node after another, at even steps of a storm's cordons.
+func (f *fleet) failAlone(t *testing.T, nodes, storm []string) {
+	var toCordon []time.Duration
+	for i, node := range nodes {
+		f.await(t, nodes[:1], func(string) bool {
+			waiting := slices.DeleteFunc(slices.Clone(storm), func(name string) bool { return !f.cordoned[name].IsZero() })
+			return len(waiting) <= len(storm)*(len(nodes)-i)/(len(nodes)+1)
+		})
+		start := f.fail(t, node)
+		toCordon = append(toCordon, f.last(t, f.cordoned, node).Sub(start))
+	}
+	report(t, "a lone fault during that storm to cordon: p50 %s, worst of %d %s", percentile(toCordon, 50), len(nodes), percentile(toCordon, 100))
 }

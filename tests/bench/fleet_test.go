@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"net/http/httptest"
 	"strings"
@@ -18,6 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/core/marks"
 	"github.com/nodemend/nodemend/sim/controlplane"
 	"github.com/nodemend/nodemend/sim/lab"
 	"github.com/nodemend/nodemend/sim/machines"
@@ -27,7 +29,8 @@ import (
 )
 
 const (
-	fault = "NvidiaXID48Error"
+	// fault calls for a reboot. Before a reset, a node with an agent would wait for it to name the GPU.
+	fault = "NvidiaNodeRebootRequired"
 	// workers is how many requests the harness and the floor have in flight, as many as watch allows its quick steps.
 	workers  = 32
 	patience = 20 * time.Minute
@@ -38,6 +41,8 @@ type fleet struct {
 	*rig.Rig
 	core  *rest.RESTClient
 	nodes []string
+	// withAgents gives each new node the checkup that an agent would write.
+	withAgents bool
 
 	mu sync.Mutex
 	// cordoned and returned hold when a watch first saw each node so; records and taints hold what it last saw.
@@ -176,6 +181,9 @@ func (f *fleet) pool(t *testing.T, pool string, size int) (names []string) {
 		for i := range 28 {
 			node.Labels[fmt.Sprint("feature.example.com/trait-", i)] = "some-usual-value"
 		}
+		if f.withAgents {
+			marks.SetCheckup(node, checkupOf(name))
+		}
 		f.Cloud.AddInstance(simcloud.Instance{ID: "i-" + name, GPUs: 8})
 		assert.NoError(t, f.core.Post().Resource("nodes").Body(node).Do(t.Context()).Error())
 	})
@@ -186,6 +194,23 @@ func (f *fleet) pool(t *testing.T, pool string, size int) (names []string) {
 	})
 	f.nodes = append(f.nodes, names...)
 	return names
+}
+
+// checkupOf is that of a healthy machine with 8 GPUs, 4 NVSwitches and 8 RDMA ports.
+func checkupOf(node string) api.Checkup {
+	inventory := api.Inventory{Driver: "580.95.05", System: api.System{Vendor: "Example", Product: "GPU Server 8", Serial: node, BIOS: "2.4.1"}}
+	for i := range 8 {
+		sum := sha256.Sum256(fmt.Append(nil, node, i))
+		gpu := api.Device{Kind: api.KindGPU, Address: fmt.Sprintf("0000:%x:00.0", 0x18+i)}
+		inventory.Bus = append(inventory.Bus, gpu)
+		gpu.UUID, gpu.Serial = fmt.Sprintf("GPU-%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16]), fmt.Sprintf("%x", sum[16:23])
+		inventory.GPUs = append(inventory.GPUs, api.GPU{Device: gpu, Model: "NVIDIA H100 80GB HBM3", VBIOS: "96.00.99.00.01", Lanes: 16})
+		inventory.Ports = append(inventory.Ports, api.Port{Name: fmt.Sprint("mlx5_", i), Address: fmt.Sprintf("0000:%x:00.0", 0x98+i), Number: 1, Firmware: "28.39.1002", Rate: 400})
+	}
+	for i := range 4 {
+		inventory.Bus = append(inventory.Bus, api.Device{Kind: "nvswitch", Address: fmt.Sprintf("0000:%x:00.0", 0x40+i)})
+	}
+	return api.Checkup{BootID: "first", At: metav1.Now(), Inventory: inventory}
 }
 
 func (f *fleet) setFault(t *testing.T, node string, status corev1.ConditionStatus, boot string) {

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"sync"
@@ -15,7 +16,7 @@ import (
 	"github.com/nodemend/nodemend/tests/rig"
 )
 
-// heartbeatEvery is how often a healthy Node is written: by default its kubelet and its detector each do so every five minutes.
+// heartbeatEvery is how often a healthy Node is written: by default its kubelet and its agent each do so every five minutes.
 const heartbeatEvery = 150 * time.Second
 
 func (f *fleet) healthy(t *testing.T, processes []*rig.Process) {
@@ -44,6 +45,10 @@ func (f *fleet) beatFor(t *testing.T, length time.Duration) (beats int) {
 	for end := time.Now().Add(length); (<-ticks.C).Before(end); beats++ {
 		node := f.nodes[beats%len(f.nodes)]
 		patch := fmt.Appendf(nil, `{"status":{"conditions":[{"type":"Ready","lastHeartbeatTime":%q}]}}`, time.Now().UTC().Format(time.RFC3339))
+		if beats%2 == 1 {
+			checkup, _ := json.Marshal(checkupOf(node))
+			patch = fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, api.CheckupAnnotation, checkup)
+		}
 		writing.Go(func() {
 			assert.NoError(t, f.core.Patch(types.StrategicMergePatchType).Resource("nodes").Name(node).SubResource("status").Body(patch).Do(t.Context()).Error())
 		})
