@@ -8,6 +8,8 @@ permissions: {}
 
 env:
   VERSION: ${{ github.ref_name }}
+  # The host that the images go to.
+  REGISTRY: ${{ vars.REGISTRY }}
   HOMEPAGE: ${{ github.server_url }}/${{ github.repository }}
 
 jobs:
@@ -22,9 +24,10 @@ jobs:
       - uses: actions/setup-go@v6
         # The latest patch, since the standard library is checked for vulnerabilities too.
         with: {go-version: "1.26", check-latest: true, cache: false}
+      - run: ': "${REGISTRY:?set the repository variable REGISTRY to the host that the images go to}"'
       - run: make vulncheck
       - run: .ci/run
-      - run: make release IMAGE="ghcr.io/${GITHUB_REPOSITORY,,}:$VERSION"
+      - run: make release IMAGE="$REGISTRY/${GITHUB_REPOSITORY,,}:$VERSION"
       - run: make release-test
       - uses: actions/upload-artifact@v4
         with: {name: dist, path: dist, if-no-files-found: error}
@@ -45,10 +48,10 @@ jobs:
         with: {name: dist, path: dist}
       - name: Push the images and the chart
         run: |
-          docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
-          helm registry login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
+          docker login "$REGISTRY" --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
+          helm registry login "$REGISTRY" --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
           make push
-          helm push "dist/nodemend-${VERSION#v}.tgz" "oci://ghcr.io/${GITHUB_REPOSITORY_OWNER,,}/charts"
+          helm push "dist/nodemend-${VERSION#v}.tgz" "oci://$REGISTRY/${GITHUB_REPOSITORY_OWNER,,}/charts"
       # Last, so that no published manifest names an image that isn't there.
       - name: Publish the files
         run: |
