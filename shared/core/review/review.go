@@ -41,11 +41,12 @@ func Review(v *view.View) {
 	}
 	migrate(v)
 	power.Track(v)
-	if plans.MachineGone(v) {
+	switch {
+	case plans.MachineGone(v):
 		awaitReplacement(v)
-	} else if v.Node == nil {
+	case v.Node == nil:
 		reviewAbsent(v)
-	} else {
+	default:
 		reviewPresent(v)
 	}
 	incidents.Close(v)
