@@ -16,6 +16,7 @@ import (
 
 	"github.com/nodemend/nodemend/cli/doctor"
 	"github.com/nodemend/nodemend/functions"
+	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/sim/controlplane"
 	"github.com/nodemend/nodemend/sim/servers"
 	"github.com/nodemend/nodemend/sim/testbed"
@@ -152,6 +153,11 @@ func (s site) leastRights(t *testing.T) {
 	s.run(t, "kubectl", "patch", "node", "gpu-1", "--subresource=status", `--patch={"status": {"conditions": [{"type": "Ready", "status": "Unknown"}]}}`)
 	assert.Contains(t, s.fails(t, taint("cordon", corev1.TaintNodeOutOfService)...), "only repair may fence")
 	assert.Contains(t, s.fails(t, taint("repair", "example.com/other")...), "may not change a node's taints")
+	assert.Contains(t, s.fails(t, taint("cordon", api.ProbationKey)...), "may not change a node's taints", "probation evicts nothing")
+	for _, change := range []string{"=true:PreferNoSchedule", "-"} {
+		output, ok := s.try(t, "", as("plan", "taint", "node", "gpu-1", api.ProbationKey+change)...)
+		assert.True(t, ok, output)
+	}
 	require.Eventually(t, func() bool { _, ok := s.try(t, "", taint("repair", corev1.TaintNodeOutOfService)...); return ok }, time.Minute, 100*time.Millisecond)
 }
 

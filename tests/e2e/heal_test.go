@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"os"
 	"os/exec"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/nodemend/nodemend/shared/api"
 	"github.com/nodemend/nodemend/shared/core/faults"
+	"github.com/nodemend/nodemend/shared/core/marks"
 	"github.com/nodemend/nodemend/shared/provider"
 	"github.com/nodemend/nodemend/shared/provider/alibaba"
 	"github.com/nodemend/nodemend/sim/machines"
@@ -46,7 +48,10 @@ func (b bench) expectOneRebootAndItsStory(t *testing.T, node string) {
 	assert.Regexp(t, node+` +`+xid48+` +Succeeded`, b.Kubectl(t, "get", "repairplans", node))
 	assert.Contains(t, b.Kubectl(t, "wait", "repairplan/"+node, "repairpolicy/"+b.Status(node).Plan.Policy, "--for=condition=Ready"), "condition met")
 	assert.Equal(t, []string{reboot}, b.Changes(node))
-	assert.Equal(t, map[string]string{"nodemend.io/devices": `{"devices":{"nvidia.com/gpu":8}}`}, b.Node(node).Annotations, "the repair leaves no mark")
+	healed := b.Node(node)
+	assert.ElementsMatch(t, []string{"nodemend.io/devices", "nodemend.io/probation-after"}, slices.Collect(maps.Keys(healed.Annotations)), "the repair leaves no other mark")
+	assert.JSONEq(t, `{"devices":{"nvidia.com/gpu":8}}`, healed.Annotations["nodemend.io/devices"])
+	assert.True(t, marks.OnProbation(healed))
 }
 
 func reportOf(node string) string {

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -42,7 +44,9 @@ func (b bench) approvals(t *testing.T) {
 	}
 	b.AwaitHealed(t, node)
 	assert.Len(t, b.Status(node).Plan.Approvals, 4)
-	b.Await(t, node, "lose its approval labels", func(api.RepairPlanStatus) bool { return len(b.Node(node).Labels) == 2 })
+	b.Await(t, node, "lose its approval labels", func(api.RepairPlanStatus) bool {
+		return !slices.ContainsFunc(slices.Collect(maps.Keys(b.Node(node).Labels)), func(key string) bool { return strings.HasPrefix(key, api.ApprovalLabelPrefix) })
+	})
 }
 
 func (b bench) anothersCordon(t *testing.T) {

@@ -118,6 +118,16 @@ func TestOnlyAFaultOfItsOwnThatCallsForAResetOrMoreIsAnIncident(t *testing.T) {
 			s.Run(time.Hour)
 			s.setCordon(node, false)
 		},
+		"a fault that is dismissed during a hold for maintenance": func(s scene) {
+			s.Fleet.Break(node, maintenance)
+			s.AwaitReason(node, api.Verifying)
+			s.grant(node, api.VerbHold)
+			s.Run(time.Hour)
+			s.Fleet.Break(node, xid48)
+			s.Run(time.Minute)
+			s.dismiss(node, xid48)
+			s.grant(node, api.VerbRelease)
+		},
 		"a fault that is dismissed after a cancel": func(s scene) {
 			s.policy("rules: [{faults: [gpu], repair: {approval: true}}]")
 			s.Fleet.Break(node, xid48)

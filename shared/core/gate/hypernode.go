@@ -93,7 +93,7 @@ func lacksApproval(v *view.View, sibling *api.RepairPlan) bool {
 
 // committedStaysApproved has that sibling ask for it.
 func committedStaysApproved(v *view.View) *view.Block {
-	if v.Plan().Stage != api.StageCommitted {
+	if !plans.Committed(v.Plan()) {
 		return nil
 	}
 	return approved(v)

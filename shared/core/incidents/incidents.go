@@ -127,20 +127,29 @@ func noteFault(incident *api.Incident, f *api.Fault, inventory api.Inventory) {
 	}
 }
 
+// subject returns the fault by which an incident stands or falls, or nil, and whether that is the one of the record's plan.
+// A hold, or planned work, has another or none.
+func subject(s *api.RepairPlanStatus, incident *api.Incident) (f *api.Fault, plansOwn bool) {
+	if len(incident.Faults) == 0 || slices.ContainsFunc(incident.Faults, func(symptom api.Symptom) bool { return symptom.Name == s.Plan.Fault }) {
+		return s.FindFaultOn(s.Plan.Fault, s.Plan.EventID, s.Plan.Device), true
+	}
+	return s.FindFaultOn(incident.Faults[0].Name, "", incident.Faults[0].Device), false
+}
+
 func noteRepairs(v *view.View, incident *api.Incident) {
-	plan, f := v.Plan(), v.RecordedFault()
-	var made []api.Attempt
+	plan := v.Plan()
+	f, plansOwn := subject(v.Status(), incident)
+	called := false
 	for _, call := range plan.Calls {
-		if call.Outcome == api.CallAccepted {
-			made = append(made, api.Attempt{Plan: plan.ID, Action: call.Action, At: call.At})
+		if call.Outcome == api.CallAccepted && (plansOwn || f != nil && f.Since.Before(&call.At)) {
+			noteAttempt(incident, api.Attempt{Plan: plan.ID, Action: call.Action, At: call.At})
+			called = true
 		}
 	}
-	mended := f != nil && f.State == api.Ended && !f.Dismissed && (plan.PersonAsked || plan.HandedBack || plan.EventID != "" && plans.RepairBegun(plan))
-	if !rebootIsOurs(plan) && faults.NewBoot(v.Node, plan.BootID) || mended && len(made) == 0 {
-		made = append(made, api.Attempt{Plan: plan.ID, Action: api.ActionManual, At: *v.Stamp()})
-	}
-	for _, attempt := range made {
-		noteAttempt(incident, attempt)
+	byOthers := plan.PersonAsked || plan.HandedBack || plan.EventID != "" && plans.RepairBegun(plan)
+	mended := f != nil && f.State == api.Ended && !f.Dismissed && byOthers && !called
+	if mended || plansOwn && !rebootIsOurs(plan) && faults.NewBoot(v.Node, plan.BootID) {
+		noteAttempt(incident, api.Attempt{Plan: plan.ID, Action: api.ActionManual, At: *v.Stamp()})
 	}
 	if len(incident.Repairs) == 0 || plan.Failure == "" || plan.Repeat != nil && plan.Failure == plan.Recurrence {
 		return
@@ -194,7 +203,7 @@ func Close(v *view.View) {
 // settle follows an incident whose plan ended with no repair. It is forgotten if it needed none after all.
 func settle(v *view.View, incident *api.Incident) {
 	s, id := v.Status(), incident.ID
-	switch f := s.FindFaultOn(s.Plan.Fault, s.Plan.EventID, s.Plan.Device); {
+	switch f, _ := subject(s, incident); {
 	case f != nil && f.State != api.Ended:
 	case f != nil && !f.Dismissed && faults.NewBoot(v.Node, s.Plan.BootID):
 		noteAttempt(incident, api.Attempt{Plan: s.Plan.ID, Action: api.ActionManual, At: *v.Stamp()})

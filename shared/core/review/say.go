@@ -162,6 +162,8 @@ func manualWords(v *view.View) string {
 	switch {
 	case plan.EventID != "":
 		return plan.Fault + " needs a repair by hand. nodemend verifies and returns the node when the cloud says that its event is over."
+	case v.Fault() != nil && v.Fault().Upheld != nil && !faults.Dismissible(v.Fault()):
+		return "The node is not Ready, and needs a repair by hand, as " + v.Fault().Upheld.Because + ". nodemend verifies and returns it after its next boot."
 	case v.Fault() != nil && v.Fault().Upheld != nil:
 		return fmt.Sprintf("%s needs a repair by hand, as %s. nodemend verifies and returns the node after its next boot, or when told that the fault is over: nodemend dismiss %s --fault %[1]s",
 			plan.Fault, v.Fault().Upheld.Because, v.Name)

@@ -58,7 +58,7 @@ func (c *Checker) noteLatches(name string, record *api.RepairPlan) {
 		return
 	}
 	for _, f := range record.Status.Faults {
-		if l := past.latched[f.Name]; catalogue[f.Name].family == "gpu" && !catalogue[f.Name].passes && f.State == api.Active && !f.Test && (l == nil || l.boot != f.BootID) {
+		if l := past.latched[f.Name]; catalogue[f.Name].family == "gpu" && !catalogue[f.Name].passes && f.State == api.Active && !f.InLull() && !f.Test && (l == nil || l.boot != f.BootID) {
 			past.latched[f.Name] = &latch{boot: f.BootID}
 		}
 		plan := openPlan(record)

@@ -16,7 +16,12 @@ func (c *Checker) judgeProbation(pass *Pass, n *node, enforced bool) *Violation 
 		return broken(Observing, "%s put %s on probation, and no policy enforces", pass.Name, n.Name)
 	}
 	for _, m := range c.history {
-		if plan := openPlan(m.records[n.Name]); plan != nil && plan.Fault != "" && plan.Fault != requested && plan.HyperNode == nil && plan.Machine.ProviderID == n.Spec.ProviderID {
+		plan := openPlan(m.records[n.Name])
+		if plan == nil || plan.Machine.ProviderID != n.Spec.ProviderID {
+			continue
+		}
+		meanwhile := slices.ContainsFunc(m.records[n.Name].Status.Faults, func(f api.Fault) bool { return f.State == api.Active && f.Event == nil && f.Name != requested })
+		if plan.Fault != "" && plan.Fault != requested && plan.HyperNode == nil || plan.Hold != nil && meanwhile {
 			return nil
 		}
 	}
