@@ -28,7 +28,7 @@ func TestAMistakeIsPlacedAndExplained(t *testing.T) {
 		spec + "    onTimeout: Hold":                   "p.yaml:8: spec.rules[0].onTimeout: unknown here; it belongs under spec.rules[].drain",
 		spec + "    drain: {onTimeout: hold}":          `p.yaml:8: spec.rules[0].drain.onTimeout: "hold" is not allowed; did you mean "Hold"?`,
 		spec + "    drain: {timeout: 300}":             "p.yaml:8: spec.rules[0].drain.timeout: must be a duration with its unit, such as 300s",
-		spec + "    for: 1d":                           "p.yaml:8: spec.rules[0].for: must be a duration such as 90s, 10m or 1h30m",
+		spec + "    for: 1w":                           "p.yaml:8: spec.rules[0].for: must be a duration such as 90s, 1h30m or 7d",
 		spec + "  fuse: 0.2":                           "p.yaml:8: spec.fuse: must be a whole number, or a percentage such as 20%",
 		spec + "  nodeSelector: {matchLabels: {a: 1}}": "p.yaml:8: spec.nodeSelector.matchLabels.a: must be text, but is a number; put it in quotes",
 		spec + "    drain:\n      approval:":           "p.yaml:9: spec.rules[0].drain.approval: is empty; write true or false",

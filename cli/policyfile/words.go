@@ -68,7 +68,7 @@ func reword(v *userfile.Value, err *field.Error) userfile.Problem {
 		return v.Problem("is in the list twice; remove or rename one")
 	case s.XIntOrString && err.Type == field.ErrorTypeTypeInvalid:
 		return v.Problem("must be a whole number, or a percentage such as 20%%")
-	case v.Kind == userfile.Number && strings.Contains(fmt.Sprint(s.XValidations), "(ms|s|m|h)"):
+	case v.Kind == userfile.Number && strings.Contains(fmt.Sprint(s.XValidations), "must be a duration"):
 		return v.Problem("must be a duration with its unit, such as %ss", text.Clean(v.Text, 20))
 	case s.Type != "" && kinds[s.Type] != v.Kind:
 		return v.Mistyped(kinds[s.Type])

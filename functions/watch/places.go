@@ -32,7 +32,7 @@ var functionOf = map[events.Type]function{
 
 var placesOf = [functionCount]int{plan: 32, cordon: 32, drain: 16, repair: 32, verify: 16, diagnose: 8, translate: 1, notify: 8}
 
-// fewPlaces is what work gets that yields to other work.
+// fewPlaces is what background work gets.
 const fewPlaces = 4
 
 // precedence orders the events of one pool for one function.
@@ -149,8 +149,8 @@ func (p *places) hasRoom(c claim, l *line) bool {
 		return taken < fewPlaces
 	case l.inFlight == 0:
 		return taken < 2*most // Another pool's events may all hang.
-	case cordonsWait && c.function != cordon && c.function != notify && l.inFlight >= fewPlaces:
-		return false // Each moment that a broken node is schedulable, a job may land on it.
+	case cordonsWait && c.function != cordon && c.function != notify:
+		return false // It has its one place. Each moment that a broken node is schedulable, a job may land on it.
 	default:
 		return taken < most
 	}

@@ -89,7 +89,7 @@ func TestAPoolsOtherStepsYieldToItsCordonsAndAlertsDoNot(t *testing.T) {
 		for _, c := range []claim{{drain, "a", underWay}, {verify, "b", ordinary}, {notify, "a", ordinary}} {
 			s.send(100, c, time.Minute)
 		}
-		assert.Equal(t, [functionCount]int{cordon: placesOf[cordon], drain: fewPlaces, verify: placesOf[verify], notify: placesOf[notify]}, s.inFlight)
+		assert.Equal(t, [functionCount]int{cordon: placesOf[cordon], drain: 1, verify: placesOf[verify], notify: placesOf[notify]}, s.inFlight)
 		time.Sleep(2 * time.Second)
 		synctest.Wait()
 		assert.Equal(t, placesOf[drain], s.inFlight[drain])

@@ -39,8 +39,10 @@ func (b bench) jobAndProof(t *testing.T) {
 	}
 	b.AwaitHealed(t, nodes[0])
 	assert.Equal(t, 1, b.Fleet.Boots(nodes[0]))
-	made := b.Kubectl(t, "get", "jobs", "-n", "nodemend-jobs", "-o", "name", "-l", "nodemend.io/plan="+b.Status(nodes[0]).Plan.ID)
-	assert.Regexp(t, `^job.batch/nodemend-check-\w+\njob.batch/nodemend-repair-\w+\n$`, made)
+	assert.Equal(t, api.Succeeded, b.Status(nodes[0]).Plan.Verify.Proof.Phase)
+	b.Await(t, nodes[0], "lose its check", func(now api.RepairPlanStatus) bool { return len(now.CheckJobs) == 0 })
+	left := b.Kubectl(t, "get", "jobs", "-n", "nodemend-jobs", "-o", "name", "-l", "nodemend.io/plan="+b.Status(nodes[0]).Plan.ID)
+	assert.Regexp(t, `^job.batch/nodemend-repair-\w+\n$`, left)
 
 	assert.Contains(t, b.AwaitReason(t, nodes[1], api.RepairPlanFailed).Message, "didn't pass")
 	assert.True(t, b.Node(nodes[1]).Spec.Unschedulable)

@@ -53,8 +53,11 @@ func (c *Checker) proved(a act, n *node) *Violation {
 // climbed is whether a later action of a rule's list follows an attempt at the same fault.
 func (c *Checker) climbed(a act) *Violation {
 	skipped := len(a.plan.RuledOut)
-	if a.plan.Device == nil || a.plan.Device.UUID == "" {
-		skipped++ // A reset needs to know its GPU.
+	if slices.ContainsFunc(c.history, func(m moment) bool {
+		plan := openPlan(m.records[a.name])
+		return plan != nil && plan.ID == a.plan.ID && (plan.Device == nil || plan.Device.UUID == "")
+	}) {
+		skipped++ // A reset needs to know its GPU, which the agent may name only later.
 	}
 	return a.unless(a.plan.Procedure.Rung <= skipped || slices.ContainsFunc(c.history, func(m moment) bool {
 		record := m.records[a.name]
