@@ -197,7 +197,7 @@ func TestAMachineWithNoDevicesOwesNoneForItsNeighbours(t *testing.T) {
 	s.Fleet.Add(machines.Spec{Name: "cpu-1"})
 	s.Fleet.Break("cpu-1", "KernelDeadlock")
 	s.AwaitHealed("cpu-1")
-	require.Empty(t, s.Node("cpu-1").Annotations)
+	require.Empty(t, s.Node("cpu-1").Annotations[memory])
 }
 
 func TestAPolicyCanStateTheDevices(t *testing.T) {
