@@ -41,7 +41,7 @@ const quickCordon = 100 * time.Millisecond
 // Each moment that a broken node is schedulable, a job may land on it.
 const yieldFor = time.Second
 
-// fewPlaces is what background work gets.
+// fewPlaces is the most that background work gets, and the least that cordon does.
 const fewPlaces = 4
 
 // precedence orders the events of one pool for one function.

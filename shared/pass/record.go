@@ -81,6 +81,6 @@ func (p *Pass) raiseOn(ctx context.Context, about corev1.ObjectReference, suffix
 		FirstTimestamp: at, LastTimestamp: at, Count: 1,
 	})
 	if err != nil {
-		p.Env.Log.WarnContext(ctx, "an Event could not be raised", "node", p.Name, "reason", entry.Reason, "error", err)
+		p.Env.Log.WarnContext(ctx, "an Event could not be raised", "about", about.Name, "reason", entry.Reason, "error", err)
 	}
 }

@@ -24,7 +24,7 @@ var bySeeds = []mutant[checker.Promise]{
 	{"a pause is ignored", checker.Justified, "shared/core/gate/gate.go",
 		"{disruptive, notPaused},", ""},
 	{"a fault needn't last", checker.Justified, "shared/core/triage/faults.go",
-		"return f.Upheld != nil || v.Reached(f.Since.Add(v.Handling(f).For))", "return true"},
+		" || v.Reached(at)", " || true"},
 	{"the cloud's event isn't read again before the call", checker.Justified, "functions/repair/repair.go",
 		"found := inspect(ctx, p)\n\t\tif found.Obstacle != \"\" {", "found := inspect(ctx, p)\n\t\tif false {"},
 
@@ -260,6 +260,8 @@ var byScenarios = []mutant[scenario]{
 		`case faults.AwaitedPorts(v.Node) != "" && `, "case false && "},
 	{"a hypernode's members each go first", "tests/scenario.TestMembersWithFaultsOfTheirOwn", "shared/core/triage/faults.go",
 		"HyperNodeOf(a) != nil && b.Event == nil", "false"},
+	{"members wait for each other at the cap in silence", "tests/scenario.TestAMemberThatHoldsTheRoom", "shared/core/gate/hypernode.go",
+		"if len(crowdedOut) > 0 {", "if false {"},
 	{"a port that was never active is judged", "agent.TestPortsThatAreNoFault", "agent/ports.go",
 		"if port.active() || i >= 0 {", "if true {"},
 	{"a reset ends a fault of the hardware", "agent.TestAResetEndsWhatItCures", "agent/findings.go",

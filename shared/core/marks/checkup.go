@@ -1,7 +1,6 @@
 package marks
 
 import (
-	"hash/crc32"
 	"strings"
 	"sync/atomic"
 
@@ -22,17 +21,16 @@ func Checkup(node *corev1.Node) (api.Checkup, bool) {
 	if raw == "" {
 		return api.Checkup{}, false
 	}
-	place := &lastRead[crc32.ChecksumIEEE([]byte(node.Name))%uint32(len(lastRead))]
-	last := place.Load()
+	last := lastRead.Load()
 	if last == nil || last.raw != raw {
 		last = &readCheckup{raw, read[api.Checkup](node, api.CheckupAnnotation)}
-		place.Store(last)
+		lastRead.Store(last)
 	}
 	return *last.DeepCopy(), !last.At.IsZero()
 }
 
-// lastRead spares a review, which asks for one checkup many times, a fifth of its time. Passes over several nodes overlap.
-var lastRead [64]atomic.Pointer[readCheckup]
+// lastRead spares a review, which asks for one checkup many times, a fifth of its time.
+var lastRead atomic.Pointer[readCheckup]
 
 type readCheckup struct {
 	raw string

@@ -40,8 +40,8 @@ var Rows = []Row{
 	},
 	{
 		Name: "HyperNodeUnfit", Group: PersonNeeded, Weight: Urgent, Moves: "why hold cancel", Title: "hypernode can't be repaired whole", Chinese: "超节点无法整体修复",
-		Means: "The hypernode can't be repaired whole, so nothing is drained.", Do: "Bring all its nodes into one pool, and raise `maxParallel` or set `hyperNodeMayExceed`.",
-		Remedy: "Every node of the hypernode must be in one pool, and fit maxParallel unless hyperNodeMayExceed is set: {edit}",
+		Means: "The hypernode can't be repaired whole, so nothing is drained.", Do: "Bring all its nodes into one pool, and raise the limit that the message names, `maxParallel` or `maxOutOfService`, or set `hyperNodeMayExceed`.",
+		Remedy: "Every node of the hypernode must be in one pool, and fit maxParallel and maxOutOfService unless hyperNodeMayExceed is set: {edit}",
 	},
 	{
 		Name: "PolicyConflict", Group: PersonNeeded, Weight: Urgent, Moves: "doctor why", Title: "selected by more than one policy", Chinese: "节点被多个策略选中",

@@ -15,15 +15,11 @@ import (
 	"github.com/nodemend/nodemend/shared/core/view"
 )
 
-// Lasted reports whether a fault has reached its threshold.
+// Lasted reports whether a fault has reached its threshold, by this function's clock or by that of the one that found it due.
+// One whose clock is behind would otherwise give back the slot that the other takes, again and again.
 func Lasted(v *view.View, f *api.Fault) bool {
-	return f.Upheld != nil || v.Reached(f.Since.Add(v.Handling(f).For))
-}
-
-// hadLasted is Lasted by the clock of the function that found the fault due. One whose clock is
-// behind would otherwise give back the slot that the other takes, again and again.
-func hadLasted(v *view.View, f *api.Fault) bool {
-	return len(f.Crossings) > 0 && !f.Crossings[len(f.Crossings)-1].Time.Before(f.Since.Add(v.Handling(f).For))
+	at := f.Since.Add(v.Handling(f).For)
+	return f.Upheld != nil || f.Due && len(f.Crossings) > 0 && !f.Crossings[len(f.Crossings)-1].Time.Before(at) || v.Reached(at)
 }
 
 // Explained reports whether the fault is only a node being down for work that is under way.
@@ -49,7 +45,7 @@ func contenders(v *view.View) iter.Seq2[*api.Fault, api.Procedure] {
 	return func(yield func(*api.Fault, api.Procedure) bool) {
 		for i := range v.Status().Faults {
 			f := &v.Status().Faults[i]
-			if f.State != api.Active || !f.Due || f.LeftToPerson || !hadLasted(v, f) && !Lasted(v, f) {
+			if f.State != api.Active || !f.Due || f.LeftToPerson || !Lasted(v, f) {
 				continue
 			}
 			if reason, _ := Inaction(v, f); reason == "" && !yield(f, v.Handling(f).Procedure) {
