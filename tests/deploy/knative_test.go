@@ -50,6 +50,7 @@ func TestDeployingOnKnative(t *testing.T) {
 	t.Run("restricted pods", s.restrictedPods)
 	t.Run("least rights", s.leastRights)
 	t.Run("of a pod, only the request for a checkpoint can be changed", s.podChanges)
+	t.Run("an operator can pause a policy, but not rewrite it", s.policyChanges)
 	t.Run("doctor", s.doctor)
 	t.Run("an upgrade removes the SinkBindings", s.upgrade)
 	t.Run("make kn-deploy", s.knDeploy)
@@ -184,6 +185,22 @@ func (s site) podChanges(t *testing.T) {
 	}
 	// The chart's account has no role here, so it borrows one.
 	assert.Contains(t, s.fails(t, patch("metadata: {labels: {a: b}}", "--as=system:serviceaccount:healer:nodemend", "--as-group=system:masters")...), refusal)
+}
+
+func (s site) policyChanges(t *testing.T) {
+	const policy = "config/policies/any-cluster.yaml"
+	observe := func(as string) []string {
+		return []string{"kubectl", "patch", "repairpolicy", "any-cluster", "--type=merge", "--patch=spec: {mode: Observe}", "--dry-run=server", "--as=" + as}
+	}
+	s.run(t, "kubectl", "apply", "--filename", policy)
+	defer s.run(t, "kubectl", "delete", "--filename", policy)
+	s.run(t, "kubectl", "create", "clusterrolebinding", "on-call", "--clusterrole=nodemend-operator", "--user=on-call")
+	s.run(t, "kubectl", "create", "clusterrole", "gitops", "--verb=get,create,patch", "--resource=repairpolicies")
+	s.run(t, "kubectl", "create", "clusterrolebinding", "gitops", "--clusterrole=gitops", "--user=gitops")
+	require.Eventually(t, func() bool { _, ok := s.try(t, "", observe("gitops")...); return ok }, time.Minute, 100*time.Millisecond)
+
+	assert.Contains(t, s.fails(t, observe("on-call")...), "to change its spec you also need the right to update or create it")
+	s.run(t, "kubectl", "annotate", "repairpolicy", "any-cluster", api.PausedAnnotation+"=upgrade", "--as=on-call")
 }
 
 func (s site) doctor(t *testing.T) {
