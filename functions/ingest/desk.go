@@ -15,16 +15,21 @@ import (
 
 // desk files the reports of one request.
 type desk struct {
-	env pass.Env
-	// nodeNames is listed at the first unknown name, to suggest another and to spare a pass for each of the rest. It is sorted.
+	env    pass.Env
+	limits *limits
+	// nodeNames is all of them, sorted, or empty. It suggests another for an unknown name, and spares a pass for each of the rest.
 	nodeNames []string
 	unknown   int
 }
 
-// maxSuggestions bounds the comparisons with every node's name.
-const maxSuggestions = 3
+const (
+	// maxSuggestions bounds the comparisons with every node's name.
+	maxSuggestions = 3
+	// manyUnknown names cost about as many requests as the list of a large cluster's nodes.
+	manyUnknown = 50
+)
 
-func (in *ingester) newDesk() *desk { return &desk{env: in.env} }
+func (in *ingester) newDesk() *desk { return &desk{env: in.env, limits: in.limits} }
 
 // file writes a report to its node's record, and says what became of it.
 func (d *desk) file(ctx context.Context, rep report) (string, error) {
@@ -53,9 +58,10 @@ func (d *desk) file(ctx context.Context, rep report) (string, error) {
 }
 
 func (d *desk) noSuchNode(ctx context.Context, rep report) (string, error) {
-	if d.unknown++; d.unknown == 1 {
-		// After an error the refusal stands without a suggestion.
-		_ = d.env.Cluster.EachNode(ctx, func(node *corev1.Node) { d.nodeNames = append(d.nodeNames, node.Name) })
+	if d.unknown++; d.unknown == 1 && d.limits.lists.AllowN(d.env.Now(), 1) || d.unknown == manyUnknown && d.nodeNames == nil {
+		if d.env.Cluster.EachNode(ctx, func(node *corev1.Node) { d.nodeNames = append(d.nodeNames, node.Name) }) != nil {
+			d.nodeNames = nil // The refusal stands without a suggestion. Part of the list would refuse the other nodes.
+		}
 	}
 	if rep.claim == resolved {
 		return fmt.Sprintf("%.100s on %.253s: nothing to resolve, as there is no such node", rep.fault, rep.node), nil

@@ -31,12 +31,16 @@ const (
 	// reclaimAgainAfter spaces the polls for one reclaim, whose large burst is meant for many.
 	reclaimAgainAfter = 5 * time.Second
 
+	// A list of all nodes is dear, and a suggestion for a misspelt name isn't needed each time.
+	listEvery, listBurst = 10 * time.Second, 5
+
 	logEvery, logBurst = 10 * time.Second, 10
 )
 
 type limits struct {
 	pushes, strangers *rate.Limiter
 	polls, reclaims   *rate.Limiter
+	lists             *rate.Limiter
 
 	mu       sync.Mutex
 	passedOn map[provider.Push]time.Time
@@ -46,7 +50,7 @@ func newLimits() *limits {
 	return &limits{
 		pushes: rate.NewLimiter(pushRate, pushBurst), strangers: rate.NewLimiter(strangerRate, strangerBurst),
 		polls: rate.NewLimiter(pollRate, pollBurst), reclaims: rate.NewLimiter(reclaimRate, reclaimBurst),
-		passedOn: map[provider.Push]time.Time{},
+		lists: rate.NewLimiter(rate.Every(listEvery), listBurst), passedOn: map[provider.Push]time.Time{},
 	}
 }
 

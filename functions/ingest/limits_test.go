@@ -1,6 +1,8 @@
 package ingest
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -8,6 +10,11 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodemend/nodemend/shared/kube/cluster"
+	"github.com/nodemend/nodemend/sim/memcluster"
 )
 
 func newProcess(t *testing.T) *world {
@@ -80,18 +87,26 @@ func TestStrangersFillNeitherTheLogNorTheRate(t *testing.T) {
 	assert.Contains(t, w.log.String(), "gpu-9")
 }
 
+// fansStopped is one push, with an alert for each node.
+func (w *world) fansStopped(nodes ...string) string {
+	var alerts []string
+	for _, node := range nodes {
+		alerts = append(alerts, fmt.Sprintf(`{"status":"firing","startsAt":%q,"labels":{"node":%q,"fault":"FanStopped"}}`, w.now.Format(time.RFC3339), node))
+	}
+	return webhook(alerts...)
+}
+
+func unknownNodes(count int) (names []string) {
+	for i := range count {
+		names = append(names, fmt.Sprint("other-", i))
+	}
+	return names
+}
+
 func TestAlertsHaveACountAndARate(t *testing.T) {
 	w := newProcess(t)
 	push := func(unknown int) (int, string) {
-		var alerts []string
-		for i := range unknown + 1 {
-			node := fmt.Sprint("other-", i)
-			if i == unknown {
-				node = "gpu-1"
-			}
-			alerts = append(alerts, fmt.Sprintf(`{"status":"firing","startsAt":%q,"labels":{"node":%q,"fault":"FanStopped"}}`, w.now.Format(time.RFC3339), node))
-		}
-		return w.post("/push/alertmanager", `{"alerts":[`+strings.Join(alerts, ",")+`]}`)
+		return w.post("/push/alertmanager", w.fansStopped(append(unknownNodes(unknown), "gpu-1")...))
 	}
 	status, answer := push(maxAlerts)
 	assert.Equal(t, http.StatusRequestEntityTooLarge, status)
@@ -108,4 +123,38 @@ func TestAlertsHaveACountAndARate(t *testing.T) {
 	w.pass(10 * time.Second)
 	status, _ = push(maxAlerts - 1)
 	assert.Equal(t, http.StatusOK, status)
+}
+
+func TestUnknownNodesCostFewListsHoweverTheyAreGrouped(t *testing.T) {
+	w := newProcess(t)
+	lists := 0
+	w.cluster.Intercept(func(r memcluster.Request) error {
+		if r.Verb == "list" && r.Resource == "nodes" {
+			lists++
+		}
+		return nil
+	})
+	statuses := w.flood(600, "/push/alertmanager", func(int) string { return w.fansStopped("other") })
+	assert.Equal(t, map[int]int{http.StatusUnprocessableEntity: 600}, statuses)
+	assert.InDelta(t, listBurst+3, lists, 1)
+
+	before := len(w.cluster.Requests())
+	w.post("/push/alertmanager", w.fansStopped(unknownNodes(maxAlerts)...))
+	assert.Less(t, len(w.cluster.Requests())-before, 5*manyUnknown)
+}
+
+// brokenList shows one node, and then fails.
+type brokenList struct{ cluster.Client }
+
+func (brokenList) EachNode(_ context.Context, visit func(*corev1.Node)) error {
+	visit(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "gpu-0"}})
+	return errors.New("the second page timed out")
+}
+
+func TestAListThatFailsHalfWayRefusesNoRealNode(t *testing.T) {
+	w := newWorld(t)
+	w.env.Cluster = brokenList{w.env.Cluster}
+	w.process = New(w.env, w.options)
+	_, answer := w.post("/push/alertmanager", w.fansStopped("other", "gpu-1"))
+	assert.Contains(t, answer, "FanStopped on gpu-1: recorded")
 }
