@@ -99,7 +99,7 @@ func (d desk) heartbeats(t *testing.T, node string) {
 func (d desk) pauseOfEverything(t *testing.T) {
 	d.Policy(t, "other", "mode: Enforce, rules: [{faults: [gpu]}]")
 	d.do(t, "pause other --reason audit")
-	assert.Regexp(t, `^alone: paused until .* \(in 1h\)\nother: already paused for longer: audit \(alice\)\n$`, d.do(t, "pause --for 1h"))
+	assert.Regexp(t, `^alone: paused until .* \(in 3d\)\nother: already paused for longer: audit \(alice\)\n$`, d.do(t, "pause --for 3d"))
 	assert.Contains(t, d.try(t, 2, "resume").stderr, "alone and other each have a pause")
 	d.do(t, "resume alone")
 	assert.Equal(t, "other: resumed\n", d.do(t, "resume"))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/xhit/go-str2duration/v2"
 
 	"github.com/nodemend/nodemend/cli/operator"
 	"github.com/nodemend/nodemend/cmd/internal/command"
@@ -23,6 +24,18 @@ func init() {
 // maxPauseReasonBytes leaves room for the person's name in what plans quote.
 const maxPauseReasonBytes = 140
 
+// durationFlag takes days too, as a policy does.
+type durationFlag struct{ *time.Duration }
+
+func (f durationFlag) Type() string { return "duration" }
+
+func (f durationFlag) Set(written string) (err error) {
+	if *f.Duration, err = str2duration.ParseDuration(written); err != nil {
+		return errors.New("write a duration such as 90s, 2h or 3d")
+	}
+	return nil
+}
+
 func pauseCommand(a *app) *cobra.Command {
 	var reason string
 	var length time.Duration
@@ -32,7 +45,7 @@ func pauseCommand(a *app) *cobra.Command {
 		Long: `Stop new disruption under the named policies, or under all of them. A repair that was
 already sent goes on, and nodes are still verified and returned. The pause is an
 annotation, so it needs no healer and a GitOps sync leaves it alone.`,
-		Example:           "  nodemend pause --reason \"network incident\"\n  nodemend pause training --reason \"launch week\" --for 72h",
+		Example:           "  nodemend pause --reason \"network incident\"\n  nodemend pause training --reason \"launch week\" --for 3d",
 		ValidArgsFunction: a.complete(policyNames),
 		RunE: func(cmd *cobra.Command, names []string) error {
 			switch {
@@ -61,7 +74,7 @@ annotation, so it needs no healer and a GitOps sync leaves it alone.`,
 		},
 	}
 	cmd.Flags().StringVar(&reason, "reason", "", fmt.Sprintf("why, for whoever finds the pause: `text` of up to %d bytes", maxPauseReasonBytes))
-	cmd.Flags().DurationVar(&length, "for", 0, "end the pause after this long, such as 2h")
+	cmd.Flags().Var(durationFlag{&length}, "for", "end the pause after this long, such as 2h or 3d")
 	return cmd
 }
 
@@ -107,7 +120,7 @@ open fuse, or if all that are paused were paused by one person for one reason.`,
 		},
 	}
 	cmd.Flags().BoolVar(&overrideFuse, "override-fuse", false, "let repairs start although the fuse is open")
-	cmd.Flags().DurationVar(&length, "for", 0, "how long the override lasts, such as 1h")
+	cmd.Flags().Var(durationFlag{&length}, "for", "how long the override lasts, such as 1h")
 	cmd.Flags().BoolVar(&all, "all", false, "choose every policy")
 	return cmd
 }

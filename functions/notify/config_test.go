@@ -53,7 +53,7 @@ receivers: [{kind: Slack, urlFile: url, mention: ["@U01", 013800]}]
 ---
 language: zh_CN
 summaryTimes: [9:30, 18:00:00]
-remindEvery: 1h
+remindEvery: 1d
 receivers: [{kind: feishu, name: slack-2, url: "https://a.test"}]
 `, "slack=https://b.test/?a=1,b=2")
 	require.NoError(t, err)
@@ -63,7 +63,7 @@ receivers: [{kind: feishu, name: slack-2, url: "https://a.test"}]
 		{Name: "slack-3", Kind: Slack, URL: "https://b.test/?a=1,b=2", Language: Chinese},
 	}, config.Receivers)
 	assert.Equal(t, []TimeOfDay{{9, 30}, {18, 0}}, config.SummaryAt)
-	assert.Equal(t, time.Hour, config.RemindEvery)
+	assert.Equal(t, 24*time.Hour, config.RemindEvery)
 }
 
 func TestABadFlagIsExplainedAndNotQuoted(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/xhit/go-str2duration/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -53,7 +54,7 @@ func readCheckpoint(pod *corev1.Pod, most time.Duration) (wanted time.Duration, 
 	if value = strings.TrimSpace(value); !set || strings.EqualFold(value, "false") {
 		return 0, true
 	}
-	wanted, err := time.ParseDuration(value)
+	wanted, err := str2duration.ParseDuration(value)
 	if err != nil || wanted < 0 {
 		return most, false
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/go-viper/mapstructure/v2"
+	"github.com/xhit/go-str2duration/v2"
 
 	"github.com/nodemend/nodemend/shared/text"
 )
@@ -41,8 +42,8 @@ func (all *Problems) unwrap(from, target reflect.Value) (any, error) {
 	var err error
 	switch into := parsed.Interface().(type) {
 	case *time.Duration:
-		if *into, err = time.ParseDuration(v.Text); err != nil {
-			*all = append(*all, v.Problem("must be a duration such as 90s, 10m or 1h30m"))
+		if *into, err = str2duration.ParseDuration(v.Text); err != nil {
+			*all = append(*all, v.Problem("must be a duration such as 90s, 1h30m or 7d"))
 		}
 		return *into, nil
 	case encoding.TextUnmarshaler:
