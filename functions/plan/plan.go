@@ -23,7 +23,8 @@ func New(env pass.Env) events.Handler { return env.Handler(queue) }
 
 // queue looks at the node's pods before it asks for a slot, since they can put the plan off.
 func queue(ctx context.Context, p *pass.Pass) error {
-	if !p.May(view.Queue) && !gate.AwaitsSurvey(p.View) {
+	// A hypernode's other nodes go by this one's survey, whatever it waits for itself.
+	if p.Task != view.Queue || p.Block != nil && !gate.AwaitsSurvey(p.View) && p.Plan().HyperNode == nil {
 		return nil
 	}
 	running, err := p.Env.Cluster.Pods(ctx, p.Name)
@@ -69,6 +70,17 @@ func admit(ctx context.Context, p *pass.Pass) error {
 			return nil
 		case verdict != limits.Taken:
 			return nil // The policy's status or the record says why in a moment, or watch puts Redis right.
+		}
+	}
+	// Redis knows no cap, and grants a slot that is held already. An admission that can't be confirmed would be written again and again.
+	if plan.Slot == nil && pool.OutOfService+len(plans.Seats(p.Record)) > pool.OutOfServiceLimit {
+		room, err := roomOutOfService(ctx, p, pool.OutOfServiceLimit)
+		if err != nil {
+			return err
+		}
+		if !room {
+			WaitForSlot(p.View, pool.Slots)
+			return nil
 		}
 	}
 	if protected, err := siblingProtected(ctx, p); err != nil || protected {

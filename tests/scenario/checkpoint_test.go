@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/nodemend/nodemend/shared/api"
+	"github.com/nodemend/nodemend/shared/core/triage"
 	"github.com/nodemend/nodemend/sim/machines"
 	"github.com/nodemend/nodemend/sim/memcluster"
 	"github.com/nodemend/nodemend/sim/world"
@@ -188,6 +189,18 @@ func TestAPodThatIsProtectedWhileItsHyperNodeWaitsKeepsItOutOfTheSlots(t *testin
 	s.Run(3 * time.Hour)
 	require.Equal(t, api.DoNotDisrupt, s.Status("gpu-3").Reason)
 	require.Empty(t, s.Status(node).Admissions)
+}
+
+func TestAProtectedPodKeepsItsHyperNodeOutOfTheQueueWhileItsNodeWaitsForSomethingElse(t *testing.T) {
+	s := hyperNodes(t, "maxParallel: 4\n"+afternoons+mayLoseData)
+	s.train("gpu-3", nil, nil)
+	s.label("gpu-3", triage.DriverUpgradeLabel, "drain-required")
+	s.Fleet.Break(node, hyperRepair)
+	s.stays(node, api.OutsideWindow, time.Hour)
+	s.annotatePod("gpu-3", api.DoNotDisruptAnnotation, "true")
+	s.Run(3 * time.Hour)
+	require.Equal(t, api.DriverUpgrade, s.Status("gpu-3").Reason)
+	require.Contains(t, s.Status(node).Message, "Waiting for the others to join the queue: gpu-3", s.Story(node))
 }
 
 func TestARequestForACheckpointThatIsRefusedIsSaid(t *testing.T) {

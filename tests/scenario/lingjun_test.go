@@ -216,3 +216,19 @@ func TestAMemberThatHoldsTheRoomForWhichAnotherWaitsSaysSo(t *testing.T) {
 	s.policy(noFuse + "maxOutOfService: 2\n" + rules)
 	s.AwaitHealed(names(4)...)
 }
+
+func TestAMemberThatIsBackWaitsInQuietForRoomUnderTheCap(t *testing.T) {
+	s := hyperNodes(t, noFuse+"maxParallel: 100%\nmaxOutOfService: 1\nquietPeriod: 0s\nhyperNodeMayExceed: true\nrules: [{faults: [node]}]")
+	s.loseGPUs("gpu-4", 1)
+	s.Fleet.Break(node, faults.HyperNodePrefix+faults.LingjunReboot)
+	s.AwaitHealed(names(3)...)
+	s.Fleet.Break(node, faults.LingjunReboot)
+	s.stays(node, api.ParallelLimitReached, time.Minute)
+	writes := s.writes("repairplans/status")
+	s.sendEveryHint(node)
+	s.Run(10 * time.Minute)
+	require.Equal(t, writes, s.writes("repairplans/status"), s.Story(node))
+
+	s.grant("gpu-4", api.VerbRebaseline)
+	s.AwaitHealed(node)
+}

@@ -35,6 +35,11 @@ func hyperNodeReady(v *view.View) *view.Block {
 	})
 }
 
+// PutsOffSiblings reports whether a blocked child keeps the others out of the queue. Its pods do that even while another guard gives the reason.
+func PutsOffSiblings(v *view.View) bool {
+	return v.Plan().HyperNode != nil && v.Block != nil && (v.Block.PutsOff || v.Task == view.Queue && nothingProtected(v) != nil)
+}
+
 func hyperNodeWhole(v *view.View) *view.Block {
 	if group := v.Plan().HyperNode; group != nil && group.Size > len(group.Nodes) {
 		return unfit(v, fmt.Sprintf("it has %s outside the cluster or the policy", text.Count(group.Size-len(group.Nodes), "machine")))

@@ -119,14 +119,14 @@ func nothingProtected(v *view.View) *view.Block {
 	switch work := v.Plan().Work; {
 	case work == nil || v.Procedure().IgnoreDoNotDisrupt:
 	case len(work.Protected) > 0:
-		return &view.Block{Reason: api.DoNotDisrupt, Message: drains.ProtectedWords(text.List(work.Protected, drains.MaxNamed)), OnPods: true, PutsOff: true}
+		return &view.Block{Reason: api.DoNotDisrupt, Message: drains.ProtectedWords(text.List(work.Protected, drains.MaxNamed)), OnPods: true}
 	case len(work.Fragile) > 0 && drains.SparesFragile(v):
 		message := drains.FragileWords(text.List(work.Fragile, drains.MaxNamed))
 		if deadline := FirstDeadline(v); !deadline.At.IsZero() { // That ends the wait, so nobody need be woken.
 			start := deadline.At.Add(-deadline.AtWorst)
 			return momentAt(start, "%s For the cloud's date, it starts by %s in any case.", message, view.Clock(start))
 		}
-		return &view.Block{Reason: api.DoNotDisrupt, Message: message, OnPods: true, PutsOff: true}
+		return &view.Block{Reason: api.DoNotDisrupt, Message: message, OnPods: true}
 	}
 	return nil
 }

@@ -68,6 +68,9 @@ func (c *Count) admit(queue []*Member, d door) (first string) {
 	slices.SortFunc(queue, d.order)
 	atCap := false
 	for _, m := range queue {
+		if d.held[m.Name] && m.NeedsRoom && !plans.Fits(d.out.names, m.Seats, d.out.limit, false) {
+			continue // A hypernode's last member keeps the slots of those that are back, but no room for their next drain.
+		}
 		if !d.held[m.Name] && first == "" {
 			seats, repairs := d.party(m, queue)
 			// The cap has an order of its own, so that it holds up no plan that drains nothing.

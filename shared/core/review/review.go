@@ -117,7 +117,7 @@ func advance(v *view.View) {
 	if !v.May(view.Call) {
 		plan.UnfitSince = nil
 	}
-	plan.PutOff = plan.HyperNode != nil && v.Block != nil && v.Block.PutsOff
+	plan.PutOff = gate.PutsOffSiblings(v)
 	drains.Time(v)
 	sayWhy(v, step != before)
 	if step != api.StepHold {
