@@ -37,7 +37,7 @@ func queue(ctx context.Context, p *pass.Pass) error {
 	plan := p.Plan()
 	before, blocked := plan.Work, !p.May(view.Queue)
 	unseen := before == nil
-	if protected := Survey(p.View, running); unseen || !slices.Equal(before.Protected, plan.Work.Protected) {
+	if protected := Survey(p.View, running); p.Policy() != nil && (unseen || !slices.Equal(before.Protected, plan.Work.Protected)) {
 		p.WarnOfAnnotations(ctx, protected)
 	}
 	if review.Review(p.View); p.Plan() != plan || !p.May(view.Queue) {

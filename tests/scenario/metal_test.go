@@ -217,6 +217,13 @@ func TestABMCThatLies(t *testing.T) {
 		require.Contains(t, said, "it is still on")
 		require.Contains(t, said, "nodemend fence "+node)
 		require.Zero(t, s.told(node, api.NodeFenced))
+
+		s.Fleet.Mend(node)
+		s.Run(time.Minute)
+		s.grant(node, api.VerbRelease)
+		s.Run(30 * time.Minute)
+		require.Contains(t, s.Story(node), "the BMC may yet switch the machine off, so it stays out of service until")
+		s.AwaitHealed(node)
 	})
 	t.Run("it says off, and the kubelet speaks", func(t *testing.T) {
 		s := bareMetal(t, "rules: [{faults: [system], repair: {action: powercycle}}]", true)

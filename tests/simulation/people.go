@@ -66,14 +66,19 @@ func (r *run) ask(name string, request api.Request) {
 		return
 	}
 	if len(record.Spec.Requests) == api.MaxRequests {
-		refused := slices.IndexFunc(record.Spec.Requests, func(old api.Request) bool {
-			answer := record.Status.AnswerTo(old.ID)
-			return answer != nil && !answer.Accepted
-		})
-		if refused < 0 {
+		// The command line makes room too. The checker reads the accepted ones, so the latest of those goes only if none was refused.
+		answered := -1
+		for i, old := range record.Spec.Requests {
+			if answer := record.Status.AnswerTo(old.ID); answer != nil {
+				if answered = i; !answer.Accepted {
+					break
+				}
+			}
+		}
+		if answered < 0 {
 			return
 		}
-		record.Spec.Requests = slices.Delete(record.Spec.Requests, refused, refused+1)
+		record.Spec.Requests = slices.Delete(record.Spec.Requests, answered, answered+1)
 	}
 	r.serial++
 	request.ID = fmt.Sprint("r", r.serial)

@@ -47,7 +47,7 @@ func Unhealthy(v *view.View) string {
 	case work != nil:
 		return "the cloud is still carrying out " + work.Name
 	case v.Status().Power != nil:
-		return power.Words(v.Status().Power)
+		return power.Awaited(v.Status().Power)
 	case AwaitsBoot(v) && !overruled:
 		return "the node hasn't come back with a new boot"
 	case !faults.IsReady(v.Node):

@@ -3,6 +3,7 @@
 package power
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -117,6 +118,14 @@ func Words(off *api.Power) string {
 		return "the machine is off until its pods and volumes have left"
 	}
 	return "the machine is being switched on"
+}
+
+// Awaited says why the node can't have recovered yet.
+func Awaited(off *api.Power) string {
+	if off.Route != nil && off.Stage == api.SwitchingOff && off.Told {
+		return fmt.Sprintf("%s may yet switch the machine off, so it stays out of service until %s at least", off.Route.Provider, view.Clock(off.Since.Add(watchTime)))
+	}
+	return Words(off)
 }
 
 // Refusal says why a person's word that the machine is off would not be taken now, or returns "".
