@@ -3,6 +3,7 @@ package mutants
 import (
 	"encoding/json"
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodemend/nodemend/tests/simulation/checker"
@@ -42,6 +44,20 @@ func TestEveryMutantStillFitsTheSource(t *testing.T) {
 	}
 	for _, m := range byScenarios {
 		t.Run(m.name, func(t *testing.T) { m.mutate(t) })
+	}
+}
+
+func TestTheManualCountsTheMutants(t *testing.T) {
+	all := len(bySeeds) + len(byScenarios)
+	for page, counts := range map[string][]string{
+		"README.md":      {fmt.Sprintf("Each of %d guards", all)},
+		"docs/safety.md": {fmt.Sprintf("There are %d. For %d of them", all, len(bySeeds)), fmt.Sprintf("For the other %d,", len(byScenarios))},
+	} {
+		text, err := os.ReadFile(filepath.Join("..", "..", page))
+		require.NoError(t, err)
+		for _, count := range counts {
+			assert.True(t, strings.Contains(string(text), count), "%s should say %q", page, count)
+		}
 	}
 }
 

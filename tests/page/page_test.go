@@ -183,6 +183,6 @@ func BenchmarkALookAtALargeFleet(b *testing.B) {
 		answer := httptest.NewRecorder()
 		handler.ServeHTTP(answer, httptest.NewRequestWithContext(b.Context(), http.MethodGet, "http://localhost/data/fleet", nil))
 		require.Equal(b, http.StatusOK, answer.Code)
-		b.SetBytes(int64(answer.Body.Len()))
+		b.ReportMetric(float64(answer.Body.Len())/1000, "kB/update")
 	}
 }
