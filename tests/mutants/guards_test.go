@@ -240,6 +240,8 @@ var byScenarios = []mutant[scenario]{
 		"case finding == nil && exists && !current, ", "case false && exists, "},
 	{"an agent's silence ends a fault", "tests/scenario.TestAnAgentThatHasLostItsMemoryEndsNoFault", "shared/core/faults/agent.go",
 		"case finding == nil && !rebooted, ", "case false && rebooted, "},
+	{"a fault outlives a boot of which only the agent has told", "tests/scenario.TestAFaultIsUnclearOnceOnlyTheAgent", "shared/core/faults/agent.go",
+		" || agentInOtherBoot; {", " || agentInOtherBoot && false; {"},
 	{"an old kernel line starts a repair", "tests/scenario.TestAnOldLineOnAnExistingFleetStartsNothing", "shared/core/faults/agent.go",
 		"f.State, f.Latched = api.Unclear, false", ""},
 	{"a detector's Condition repeats what the agent has seen end", "tests/scenario.TestAResetOfTheGPUEndsItsFault", "shared/core/faults/track.go",

@@ -105,6 +105,21 @@ func TestANodeWaitsForItsAgentToSpeakInTheNewBoot(t *testing.T) {
 	s.changed(node, reboot)
 }
 
+func TestAFaultIsUnclearOnceOnlyTheAgentHasToldOfANewBoot(t *testing.T) {
+	s := guarded(t, everything, false)
+	s.work(node, false)
+	s.annotate(api.PausedAnnotation, "not yet")
+	s.xids(48)
+	s.AwaitReason(node, api.Paused)
+	s.Fleet.StopAgent(node)
+	s.Cluster.EditNode(node, func(n *corev1.Node) {
+		marks.SetCheckup(n, api.Checkup{BootID: "the next", At: metav1.NewTime(s.Now())})
+	})
+	s.annotate(api.PausedAnnotation, "")
+	s.stays(node, api.ReadingUnclear, 5*time.Minute)
+	require.Zero(t, s.evictions())
+}
+
 func TestAnAgentThatHasLostItsMemoryEndsNoFault(t *testing.T) {
 	s := guarded(t, everyFamily, false)
 	s.Fleet.Break(node, "RDMAPortDown")

@@ -122,6 +122,8 @@ func (t *tracker) trackAgent(c Catalogue) {
 	if !current {
 		findings = nil
 	}
+	// The agent can tell of a reboot before the kubelet does.
+	agentInOtherBoot := exists && !current && t.node.Status.NodeInfo.BootID != ""
 	for _, finding := range findings {
 		if finding.State == api.Standing || finding.State == api.Old {
 			t.hear(c.Find(finding.Name), finding)
@@ -133,7 +135,7 @@ func (t *tracker) trackAgent(c Catalogue) {
 			continue
 		}
 		// Within a boot, only the agent's word ends a fault. Its silence may be a lost memory.
-		switch finding, rebooted := surest(t.status, f, findings), NewBoot(t.node, f.BootID); {
+		switch finding, rebooted := surest(t.status, f, findings), NewBoot(t.node, f.BootID) || agentInOtherBoot; {
 		case finding == nil && !rebooted, finding != nil && (finding.State == api.Standing || finding.State == api.Old):
 		case finding == nil && exists && !current, finding != nil && finding.State == api.Unconfirmed:
 			f.State = api.Stale
