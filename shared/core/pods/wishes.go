@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/xhit/go-str2duration/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -54,8 +53,8 @@ func readCheckpoint(pod *corev1.Pod, most time.Duration) (wanted time.Duration, 
 	if value = strings.TrimSpace(value); !set || strings.EqualFold(value, "false") {
 		return 0, true
 	}
-	wanted, err := str2duration.ParseDuration(value)
-	if err != nil || wanted < 0 {
+	wanted = api.Duration(value).Or(-1)
+	if wanted < 0 {
 		return most, false
 	}
 	return min(wanted, most), true
