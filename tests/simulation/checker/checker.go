@@ -126,6 +126,8 @@ type moment struct {
 
 // planFacts is what was seen to happen during one plan.
 type planFacts struct {
+	// forgotten is true once a person has deleted its record. A call that was on its way then is in no budget.
+	forgotten bool
 	opened    int
 	approved  map[api.Step]bool
 	drainFrom time.Time

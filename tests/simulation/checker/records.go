@@ -108,5 +108,8 @@ func (c *Checker) everHad(name, fault string) bool {
 // Forget notes that a person is about to delete a record, and with it what it holds of calls and budgets.
 func (c *Checker) Forget(name, machine string) {
 	delete(c.cloud.operations, machine)
+	if plan := openPlan(c.latest().records[name]); plan != nil {
+		c.facts(plan.ID).forgotten = true
+	}
 	c.admissions = slices.DeleteFunc(c.admissions, func(a admission) bool { return a.node == name })
 }

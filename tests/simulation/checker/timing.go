@@ -111,7 +111,7 @@ func (c *Checker) admit(a act) *Violation {
 func (c *Checker) withinRebootBudget(a act, op operation, machine string) *Violation {
 	had := 0
 	for _, earlier := range c.cloud.operations[machine] {
-		if earlier.reboots() {
+		if earlier.reboots() && !c.facts(earlier.plan.ID).forgotten {
 			had++
 		}
 	}
