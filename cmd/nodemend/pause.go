@@ -29,11 +29,16 @@ type durationFlag struct{ *time.Duration }
 
 func (f durationFlag) Type() string { return "duration" }
 
-func (f durationFlag) Set(written string) (err error) {
-	if *f.Duration, err = str2duration.ParseDuration(written); err != nil {
-		return errors.New("write a duration such as 90s, 2h or 3d")
+func (f durationFlag) String() string {
+	if *f.Duration == 0 {
+		return "" // The help then names no default.
 	}
-	return nil
+	return f.Duration.String()
+}
+
+func (f durationFlag) Set(written string) (err error) {
+	*f.Duration, err = str2duration.ParseDuration(written)
+	return err
 }
 
 func pauseCommand(a *app) *cobra.Command {
