@@ -53,7 +53,8 @@ func TestAPodIsEvictedWhenItHasSavedItsWorkOrHadItsTime(t *testing.T) {
 	}{
 		"it answers":               {"", pairs{api.CheckpointAnnotation: "5m", machines.SavesInAnnotation: "90s"}, 90 * time.Second},
 		"it stays silent":          {"", pairs{api.CheckpointAnnotation: "5m"}, 5 * time.Minute},
-		"it asks for too much":     {"", pairs{api.CheckpointAnnotation: "1d"}, 10 * time.Minute},
+		"it asks for too much":     {"", pairs{api.CheckpointAnnotation: "24h"}, 10 * time.Minute},
+		"it writes days":           {"", pairs{api.CheckpointAnnotation: "0d2m"}, 2 * time.Minute},
 		"the policy allows less":   {"maxCheckpoint: 1m\n", pairs{api.CheckpointAnnotation: "5m"}, time.Minute},
 		"it can't be understood":   {"", pairs{api.CheckpointAnnotation: "a while\x1b[2J"}, 10 * time.Minute},
 		"it forges a later date":   {"", pairs{api.CheckpointAnnotation: "2m", api.CheckpointDeadlineAnnotation: "2099-01-01T00:00:00Z"}, 2 * time.Minute},
